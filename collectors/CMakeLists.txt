@@ -13,6 +13,4 @@ target_link_libraries(gcmeter_collectors
          absl::strings absl::time
   PRIVATE utf8cpp)
 
-add_subdirectory(hotspot/log)
-add_subdirectory(hotspot/jfr)
-add_subdirectory(hotspot/live)
+add_subdirectory(hotspot)

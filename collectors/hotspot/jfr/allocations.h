@@ -1,0 +1,97 @@
+// Allocation requests from a flight recording: read on a worker, given to the model on its own thread.
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "collectors/hotspot/vocabulary.h"
+#include "collectors/model/process_model.h"
+
+namespace gcmeter::hotspot {
+
+// What a recording must enable, with no stack traces and a threshold of 0.
+inline constexpr std::array<std::string_view, 5> kAllocationEvents = {
+    "jdk.ObjectAllocationInNewTLAB", "jdk.ObjectAllocationOutsideTLAB", "jdk.PromoteObjectInNewPLAB",
+    "jdk.PromoteObjectOutsidePLAB", "jdk.ZPageAllocation"};
+
+struct Allocation {
+  Nanos unix_time;  // When it ended.
+  std::uint64_t bytes;
+  std::optional<Nanos> latency;
+  RequestType type;
+};
+
+struct AllocationBatch {
+  std::vector<Allocation> requests;     // In no order.
+  std::optional<Nanos> complete_until;  // Unix time before which nothing more is to come.
+};
+
+// Follows one chunk file of a JVM's repository while the JVM writes it. Make a new one for each file.
+// Everything in the file is untrusted, and it is only read with pread(), so it may shrink or change at any time.
+class ChunkFollower {
+ public:
+  static constexpr std::size_t kBytesPerFetch = 1 << 20;
+
+  ChunkFollower();
+  ~ChunkFollower();
+  ChunkFollower(ChunkFollower&&) noexcept;
+  ChunkFollower& operator=(ChunkFollower&&) noexcept;
+
+  // May block. Appends the requests that were flushed since the last call, from about kBytesPerFetch of the file.
+  // A chunk that has not been flushed yet, or is being just now, is no error. After DataLoss, which names the offset,
+  // `batch` has all before the damage and the chunk counts as finished.
+  absl::Status fetch(int fd, AllocationBatch& batch);
+
+  [[nodiscard]] bool has_backlog() const;
+  // The JVM has closed the chunk and all of it has been read: go on with the next file.
+  [[nodiscard]] bool finished() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Feeds the allocation histograms, gc_allocated_bytes_total and the allocation rate. One for all chunks of a JVM.
+// The total goes on from where it stands, so stop any other source from raising it before the first apply().
+class AllocationRecorder {
+ public:
+  // Leaves out requests before `since`, on the model's clock.
+  explicit AllocationRecorder(ProcessModel& model, Nanos since = -kTimeLimit) : model_(model), since_(since) {}
+
+  // Makes the request types that this collector has exist at zero.
+  void declare(Collector collector);
+
+  // Never blocks. `unix_origin` is Unix time at zero on the model's clock.
+  void apply(const AllocationBatch& batch, Nanos unix_origin);
+
+  // The two steps of apply(), with times on the model's clock.
+  void add(const Allocation& request, Nanos at);
+  void complete_until(Nanos at);
+
+  [[nodiscard]] std::uint64_t requests() const { return requests_; }
+  [[nodiscard]] bool has_latency() const { return has_latency_; }
+
+ private:
+  struct TypeSeries {
+    Series *size = nullptr, *latency = nullptr;
+  };
+
+  ProcessModel& model_;
+  Nanos since_;
+  std::array<TypeSeries, kRequestTypeNames.size()> series_{};
+  std::uint64_t requests_ = 0;
+  bool has_latency_ = false;
+
+  // Threads flush apart, so bytes wait in steps of 100 ms until their step is complete.
+  std::map<std::int64_t, std::uint64_t> steps_;
+  Interval current_step_;
+  std::uint64_t* current_bytes_ = nullptr;
+  std::optional<std::int64_t> next_step_;
+  std::uint64_t sampled_total_ = 0;
+};
+
+}  // namespace gcmeter::hotspot
