@@ -12,10 +12,13 @@ import java.util.concurrent.locks.LockSupport;
  * It answers each with "done COMMAND" and prints nothing else.
  *
  * <pre>
- * idle            allocate nothing (also ends the three modes below)
+ * idle            allocate nothing (and end the mode that is running, as each mode does)
  * healthy [MB/S]  short-lived objects at a steady rate, 50 MB/s by default
  * full [MB]       fill the heap with that many small live objects (100 MB), then collect it fully, again and again
  * stalls          allocate faster than a concurrent collector can free
+ * leak [MB/S]     keep that much more each second (2 MB), beside short-lived objects, until the heap is 95% full
+ * humongous       arrays of 4 MB, fifty a second
+ * slow_safepoints collections beside a loop that never polls, given C2 and the Serial or Parallel collector
  * allocate MB     allocate that much, then answer
  * gc N            call System.gc() N times, then answer
  * exit [STATUS]
@@ -88,6 +91,41 @@ public final class Workload {
     }
   }
 
+  private static void leak(long megabytesPerSecond) {
+    List<byte[]> kept = new ArrayList<>();
+    long most = Runtime.getRuntime().maxMemory() * 95 / 100 / MB - 8;
+    for (; running; LockSupport.parkNanos(1_000_000_000L / 64)) {
+      for (int i = 0; i < megabytesPerSecond && kept.size() < most * 64; i++) {
+        kept.add(new byte[MB / 64 - 16]);
+      }
+      try {
+        allocateMegabyte();
+      } catch (OutOfMemoryError full) {
+        most = kept.size() / 64 - 2;
+        kept.subList((int) most * 64, kept.size()).clear();
+      }
+    }
+  }
+
+  private static void allocateHumongous() {
+    for (; running; LockSupport.parkNanos(20_000_000)) {
+      RECENT[0] = new byte[4 * MB];
+    }
+  }
+
+  private static long countedLoop(int length, long hash) {
+    for (int i = 0; i < length; i++) {
+      hash = hash * 31 + (hash >>> 7) + i;
+    }
+    return hash;
+  }
+
+  private static void delaySafepoints() {
+    for (int round = 0; running; round++) {
+      live = countedLoop(round < 20_000 ? 100 : 300_000_000, round);
+    }
+  }
+
   private static void stopThreads() throws InterruptedException {
     running = false;
     for (Thread thread : THREADS) {
@@ -128,6 +166,19 @@ public final class Workload {
         stopThreads();
         fill(Runtime.getRuntime().maxMemory() / 4);
         startThreads(2, Workload::outrunCollector);
+        break;
+      case "leak":
+        stopThreads();
+        startThreads(1, () -> leak(number(words, 2)));
+        break;
+      case "humongous":
+        stopThreads();
+        startThreads(1, Workload::allocateHumongous);
+        break;
+      case "slow_safepoints":
+        stopThreads();
+        startThreads(1, Workload::delaySafepoints);
+        startThreads(1, () -> allocateSteadily(50));
         break;
       case "allocate":
         for (long left = number(words, 1); left > 0; left--) {
