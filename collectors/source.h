@@ -54,6 +54,7 @@ class Source {
 struct Recognized {
   std::string name;  // What the process calls itself, or empty for its executable's name.
   std::vector<std::unique_ptr<Source>> sources;
+  bool name_is_chosen = false;  // By the program's own option, which $GCMETER_PROCESS does not override.
 };
 
 class Probe {

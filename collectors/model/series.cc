@@ -15,14 +15,13 @@ void Distribution::observe_sum(std::uint64_t count, std::uint64_t sum, std::opti
 void Distribution::catch_up(const DistributionTotals& totals, Nanos since) {
   Tally fresh;
   std::size_t highest_slot = 0;
-  for (std::size_t slot = 0; slot < totals.counts.size(); ++slot) {
-    if (totals.counts[slot] == 0) continue;
-    std::uint64_t& count = histogram_[slot];
+  for (std::size_t i = 0; i < totals.counts.size(); ++i) {
+    std::uint64_t& count = histogram_[totals.first_slot + i];
     // The second test keeps the total from wrapping, whatever a corrupt source claims.
-    if (totals.counts[slot] <= count || totals.counts[slot] > UINT64_MAX / 2 / kHistogramSlots) continue;
-    fresh.count += totals.counts[slot] - count;
-    count = totals.counts[slot];
-    highest_slot = slot;
+    if (totals.counts[i] <= count || totals.counts[i] > UINT64_MAX / 2 / kHistogramSlots) continue;
+    fresh.count += totals.counts[i] - count;
+    count = totals.counts[i];
+    highest_slot = totals.first_slot + i;
   }
   fresh.sum = std::max(totals.sum - total_.sum, 0.0);
   if (fresh.count == 0) {

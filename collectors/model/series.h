@@ -11,7 +11,8 @@ namespace gcmeter {
 
 // Everything ever recorded in a distribution that is kept elsewhere.
 struct DistributionTotals {
-  std::span<const std::uint64_t> counts;  // By slot, from 0.
+  std::size_t first_slot = 0;
+  std::span<const std::uint64_t> counts;
   double sum = 0;
   std::optional<double> max;
 };

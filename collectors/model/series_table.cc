@@ -11,9 +11,9 @@ namespace {
 template <typename Values>
 void write_identity(std::string& identity, Metric metric, const Values& labels) {
   identity.assign(reinterpret_cast<const char*>(&metric), sizeof metric);
-  for (const auto& value : labels) identity.append(value).push_back('\0');
-  if (const std::size_t wanted = spec_of(metric).labels().size(); labels.size() < wanted) {
-    identity.append(wanted - labels.size(), '\0');
+  for (std::size_t i = 0; i < spec_of(metric).labels().size(); ++i) {
+    if (i < labels.size()) identity.append(labels.begin()[i]);
+    identity.push_back('\0');
   }
 }
 

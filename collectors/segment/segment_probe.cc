@@ -1,0 +1,93 @@
+#include "collectors/segment/segment_probe.h"
+
+#include <fmt/core.h>
+
+#include "collectors/base/text.h"
+#include "collectors/segment/segment_source.h"
+
+namespace gcmeter {
+namespace {
+
+// A segment that is unfinished, or not yet named by gcmeter_init(), gets this long: labels cannot change later.
+constexpr Nanos kGrace = std::chrono::milliseconds(250);
+
+bool is_segment(std::string_view target) {
+  static const std::string wanted = fmt::format("/memfd:{} (deleted)", segment::kFileName);
+  return target == wanted;
+}
+
+// The pid that the process knows itself by.
+std::optional<std::uint64_t> innermost_pid(std::string_view status) {
+  const auto pids = keyed_line(status, "NSpid:");
+  return pids ? parse_number<std::uint64_t>(pids->substr(pids->rfind('\t') + 1)) : std::nullopt;
+}
+
+bool uses_shared_memory(const Process& process) {
+  const std::string status = process.read("status").value_or("");
+  const auto resident = keyed_line(status, "RssShmem:");
+  return resident && !resident->starts_with("0 ");
+}
+
+class SegmentProbe final : public Probe {
+ public:
+  absl::StatusOr<Recognized> probe(const std::shared_ptr<const Process>& process) override {
+    auto files = process->open_files(is_segment);
+    if (!files.ok() || files->empty()) {
+      // Anyone may read this much. It spares most processes the longer search, and keeps them out of the denials.
+      if (!uses_shared_memory(*process)) return none();
+      if (files.ok()) files = process->open_files(is_segment, "map_files");
+    }
+    if (absl::IsPermissionDenied(files.status())) {
+      return absl::PermissionDeniedError(
+          "it may be instrumented, but its open files cannot be listed: run gcmeter as the same user, or with "
+          "CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
+    }
+    if (!files.ok()) return files.status();
+    for (const OpenFile& file : *files) {
+      auto recognized = recognize(*process, file);
+      if (!absl::IsNotFound(recognized.status())) return recognized;
+    }
+    return none();
+  }
+
+ private:
+  static absl::Status none() { return absl::NotFoundError("no gcmeter segment"); }
+
+  static absl::StatusOr<Recognized> recognize(const Process& process, const OpenFile& entry) {
+    auto descriptor = open_regular(process.directory(), entry.entry);
+    if (absl::IsPermissionDenied(descriptor.status())) {
+      return absl::PermissionDeniedError(
+          "it has closed its segment's descriptor, so only its mapping is left: run gcmeter as root, or with "
+          "CAP_CHECKPOINT_RESTORE");
+    }
+    // The process may have swapped the descriptor since it was listed.
+    if (!descriptor.ok() || !is_segment(read_link(AT_FDCWD, fmt::format("/proc/self/fd/{}", descriptor->get())).value_or(""))) {
+      return none();
+    }
+    auto file = SegmentFile::open(*std::move(descriptor));
+    if (absl::IsUnavailable(file.status()) || absl::IsResourceExhausted(file.status())) return none();
+
+    const SegmentClock clock{process.clock_offset()};
+    Recognized recognized;
+    if (file.ok()) {
+      const segment::Header& header = (*file)->segment().header;
+      // An exporter, or a child that has not yet called exec, holds a segment that another process writes.
+      const auto pid = innermost_pid(process.read("status").value_or(""));
+      if (pid && segment::load(header.pid) != *pid) return none();
+      if (segment::load_acquire(header.named) != 0) {
+        recognized.name = name_from(header.process);
+        recognized.name_is_chosen = !recognized.name.empty();
+      } else if (std::chrono::abs(monotonic_now() - clock.ours(segment::load(header.created_ns))) < kGrace) {
+        return none();
+      }
+    }
+    recognized.sources.push_back(std::make_unique<SegmentSource>(std::move(file), clock, process.started()));
+    return recognized;
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<Probe> make_segment_probe() { return std::make_shared<SegmentProbe>(); }
+
+}  // namespace gcmeter
