@@ -16,6 +16,7 @@ include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 
 add_subdirectory(instrumentation)
+include(cmake/Package.cmake)
 if(GCMETER_EXPORTER)
   include(cmake/Dependencies.cmake)
   add_subdirectory(collectors)

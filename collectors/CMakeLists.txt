@@ -11,6 +11,6 @@ target_compile_definitions(gcmeter_collectors PUBLIC GCMETER_VERSION="${PROJECT_
 target_link_libraries(gcmeter_collectors
   PUBLIC gcmeter_headers Threads::Threads fmt::fmt absl::cleanup absl::flat_hash_map absl::node_hash_set absl::statusor
          absl::strings absl::time
-  PRIVATE utf8cpp)
+  PRIVATE utf8cpp PkgConfig::re2)
 
 add_subdirectory(hotspot)

@@ -53,8 +53,18 @@ class Collector::Loop {
   }
 
   ~Loop() {
-    mailbox_->post([this] { stopping_ = true; });
+    release_sources();
+    mailbox_->post([this] { ending_ = true; });
     thread_.join();
+  }
+
+  void release_sources() {
+    mailbox_->post([this] {
+      if (std::exchange(stopping_, true)) return;
+      release_deadline_ = monotonic_now() + kReleaseTimeout;
+      for (const auto& [id, process] : processes_) process->release();
+    });
+    std::shared_future(released_).wait();
   }
 
   // Runs `answer` on the collector thread, once the sources have caught up or `patience` is out.
@@ -103,7 +113,10 @@ class Collector::Loop {
   UniqueFd statm_{::open("/proc/self/statm", O_RDONLY | O_CLOEXEC)};
 
   std::vector<Request> requests_, new_requests_;
-  bool scanning_ = false, scanned_ = false, stopping_ = false;
+  bool scanning_ = false, scanned_ = false, stopping_ = false, ending_ = false;
+  std::optional<Nanos> release_deadline_;
+  std::promise<void> released_promise_;
+  std::shared_future<void> released_ = released_promise_.get_future().share();
   std::promise<void> first_scan_done_;
   std::shared_future<void> first_scan_ = first_scan_done_.get_future().share();
   std::thread thread_;
@@ -111,25 +124,26 @@ class Collector::Loop {
 
 void Collector::Loop::run() {
   Nanos next_tick = monotonic_now(), next_scan = next_tick;
-  for (std::uint64_t ticks = 0; !stopping_;) {
+  for (std::uint64_t ticks = 0; !ending_;) {
     if (const Nanos now = monotonic_now(); now >= next_tick) {
       next_tick = std::max(next_tick + kTickPeriod, now + kTickPeriod / 2);
       const bool whole_second = ticks++ % kTicksInSecond == 0;
       for (const auto& [id, process] : processes_) process->poll({now, whole_second ? Tick::kSamplers : Tick::kEvents});
       if (whole_second) drop_exited(now);
-      if (now + kTickPeriod / 2 >= next_scan && !scanning_) {
+      if (now + kTickPeriod / 2 >= next_scan && !scanning_ && !stopping_) {
         next_scan = now + scan_period_;
         start_scan(now);
       }
+    }
+    if (release_deadline_ && (jobs_out_ == 0 || monotonic_now() >= *release_deadline_)) {
+      release_deadline_.reset();
+      released_promise_.set_value();
     }
     serve_requests();
     Nanos until = next_tick;
     for (const Request& request : requests_) until = std::min(until, request.deadline);
     wait(until);
   }
-
-  for (const auto& [id, process] : processes_) process->release();
-  for (const Nanos deadline = monotonic_now() + kReleaseTimeout; jobs_out_ > 0 && monotonic_now() < deadline;) wait(deadline);
 }
 
 void Collector::Loop::wait(Nanos until) {
@@ -273,7 +287,7 @@ absl::StatusOr<std::unique_ptr<Collector>> Collector::start(CollectorOptions opt
 Collector::Collector(std::unique_ptr<Loop> loop) : loop_(std::move(loop)) {}
 Collector::~Collector() = default;
 
-bool Collector::ready() const { return std::shared_future(loop_->first_scan()).wait_for(0s) == std::future_status::ready; }
+void Collector::release_sources() { loop_->release_sources(); }
 void Collector::wait_until_ready() const { std::shared_future(loop_->first_scan()).wait(); }
 
 std::shared_ptr<const Snapshot> Collector::snapshot(Nanos patience) {

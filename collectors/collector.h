@@ -28,11 +28,13 @@ class Collector {
 
   // Its threads take no signals.
   static absl::StatusOr<std::unique_ptr<Collector>> start(CollectorOptions options);
-  // Gives sources a few seconds to undo what they changed in their processes.
   ~Collector();
 
-  // Whether /proc has been looked through once.
-  [[nodiscard]] bool ready() const;
+  // Ends all reading, and gives sources a few seconds to undo what they changed in their processes. The destructor does
+  // it too. Snapshots then show the last values.
+  void release_sources();
+
+  // Until /proc has been looked through once.
   void wait_until_ready() const;
 
   // Holds everything recorded before the call, but for sources that are flagged late. The last set is the exporter's own.

@@ -38,3 +38,6 @@ endif()
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(example)
 endif()
+
+install(TARGETS gcmeter gcmeter_static EXPORT gcmeter)
+install(DIRECTORY include/ TYPE INCLUDE)

@@ -63,7 +63,7 @@ void Discovery::look_at(pid_t pid, Entry& entry, Nanos now, Scan& result) {
   if (!opened.ok()) return;
   const std::shared_ptr<const Process>& process = *opened;
   const Nanos age = now - process->started();
-  entry.next_look = now + std::min(age / 4, kLongestWait);
+  entry.next_look = options_.descendants ? now + std::min(age / 4, kLongestWait) : now;
   entry.unwatched.reset();
   if (process->stat().kernel_thread || process->stat().ended) return;
   if (!in_scope(pid, process->stat())) {

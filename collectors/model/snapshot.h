@@ -64,6 +64,16 @@ struct SeriesSet {
             sample.first_slot,
             {bucket_counts.data() + sample.bucket_offset, sample.slots}};
   }
+  // Calls visit(name, value) for each label that the sample has.
+  template <typename Visit>
+  void visit_labels(const Sample& sample, Visit visit) const {
+    if (!process.empty()) visit("process", process);
+    if (!pid.empty()) visit("pid", pid);
+    const auto names = spec_of(sample.key->metric).labels();
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (!sample.key->labels[i].empty()) visit(names[i], sample.key->labels[i]);
+    }
+  }
   // The first sample whose labels start with these, or null.
   [[nodiscard]] const Sample* find(Metric metric, Labels labels = {}) const;
 };

@@ -8,9 +8,6 @@
 namespace gcmeter {
 namespace {
 
-// A segment that is unfinished, or not yet named by gcmeter_init(), gets this long: labels cannot change later.
-constexpr Nanos kGrace = std::chrono::milliseconds(250);
-
 bool is_segment(std::string_view target) {
   static const std::string wanted = fmt::format("/memfd:{} (deleted)", segment::kFileName);
   return target == wanted;
@@ -30,6 +27,8 @@ bool uses_shared_memory(const Process& process) {
 
 class SegmentProbe final : public Probe {
  public:
+  explicit SegmentProbe(Nanos grace) : grace_(grace) {}
+
   absl::StatusOr<Recognized> probe(const std::shared_ptr<const Process>& process) override {
     auto files = process->open_files(is_segment);
     if (!files.ok() || files->empty()) {
@@ -53,7 +52,7 @@ class SegmentProbe final : public Probe {
  private:
   static absl::Status none() { return absl::NotFoundError("no gcmeter segment"); }
 
-  static absl::StatusOr<Recognized> recognize(const Process& process, const OpenFile& entry) {
+  [[nodiscard]] absl::StatusOr<Recognized> recognize(const Process& process, const OpenFile& entry) const {
     auto descriptor = open_regular(process.directory(), entry.entry);
     if (absl::IsPermissionDenied(descriptor.status())) {
       return absl::PermissionDeniedError(
@@ -77,17 +76,19 @@ class SegmentProbe final : public Probe {
       if (segment::load_acquire(header.named) != 0) {
         recognized.name = name_from(header.process);
         recognized.name_is_chosen = !recognized.name.empty();
-      } else if (std::chrono::abs(monotonic_now() - clock.ours(segment::load(header.created_ns))) < kGrace) {
+      } else if (std::chrono::abs(monotonic_now() - clock.ours(segment::load(header.created_ns))) < grace_) {
         return none();
       }
     }
     recognized.sources.push_back(std::make_unique<SegmentSource>(std::move(file), clock, process.started()));
     return recognized;
   }
+
+  Nanos grace_;
 };
 
 }  // namespace
 
-std::shared_ptr<Probe> make_segment_probe() { return std::make_shared<SegmentProbe>(); }
+std::shared_ptr<Probe> make_segment_probe(Nanos grace) { return std::make_shared<SegmentProbe>(grace); }
 
 }  // namespace gcmeter

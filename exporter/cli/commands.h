@@ -1,0 +1,21 @@
+// Each command returns the program's exit status.
+#pragma once
+
+#include "exporter/cli/flags.h"
+
+namespace gcmeter {
+
+int serve(const Flags& flags);
+int run(const Flags& flags);
+int report(const Flags& flags);
+
+// Prints the one line that names the cause, and returns `exit_status`.
+int fail(const absl::Status& status, int exit_status = 1);
+
+// The flags' options, with a probe for every supported runtime.
+CollectorOptions collector_options(const Flags& flags);
+
+// Each watched process takes several descriptors. Call it after starting any child, which would inherit the limit.
+void raise_descriptor_limit();
+
+}  // namespace gcmeter

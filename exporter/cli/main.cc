@@ -1,0 +1,44 @@
+#include <fmt/core.h>
+#include <malloc.h>
+#include <sys/resource.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "collectors/base/log.h"
+#include "collectors/base/text.h"
+#include "collectors/segment/segment_probe.h"
+#include "exporter/cli/commands.h"
+
+namespace gcmeter {
+
+int fail(const absl::Status& status, int exit_status) {
+  std::fputs(fmt::format("gcmeter: {}\n", printable(message_of(status), 4096)).c_str(), stderr);
+  return exit_status;
+}
+
+CollectorOptions collector_options(const Flags& flags) {
+  CollectorOptions options = flags.collector;
+  // A report of one process has no later scan to wait for.
+  options.discovery.probes.push_back(flags.pid ? make_segment_probe(Nanos{}) : make_segment_probe());
+  return options;
+}
+
+void raise_descriptor_limit() {
+  if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    limit.rlim_cur = limit.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &limit);
+  }
+}
+
+}  // namespace gcmeter
+
+int main(int argc, char** argv) {
+  // Scrapes take turns among many threads, and each arena would keep a scrape's worth of memory.
+  ::mallopt(M_ARENA_MAX, 1);
+  const auto parsed = gcmeter::parse_flags(argc, argv);
+  const auto* const flags = std::get_if<gcmeter::Flags>(&parsed);
+  const int status = flags != nullptr ? flags->command(*flags) : std::get<int>(parsed);
+  std::fflush(nullptr);
+  std::_Exit(status);  // A worker that is stuck in a read may still be using static objects.
+}

@@ -1,0 +1,2 @@
+gcmeter_folder_library(gcmeter_encode gcmeter_collectors)
+target_include_directories(gcmeter_encode PRIVATE ${PROTOZERO_INCLUDE_DIR})

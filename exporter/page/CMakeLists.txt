@@ -1,0 +1,1 @@
+gcmeter_folder_library(gcmeter_page gcmeter_collectors)

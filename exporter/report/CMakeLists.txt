@@ -1,0 +1,1 @@
+gcmeter_folder_library(gcmeter_report gcmeter_collectors nlohmann_json::nlohmann_json)

@@ -1,0 +1,50 @@
+#include "exporter/report/describe.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace gcmeter {
+namespace {
+
+std::string scaled(double value, double step, std::initializer_list<std::string_view> units) {
+  const auto* unit = units.begin();
+  for (; std::abs(value) >= 999.5 && unit + 1 != units.end(); ++unit) value /= step;
+  const int decimals = unit == units.begin() || std::abs(value) >= 99.95 ? 0 : std::abs(value) >= 9.995 ? 1 : 2;
+  return fmt::format("{:.{}f} {}", value, decimals, *unit);
+}
+
+constexpr std::pair<Metric, std::string_view> kGroups[] = {
+    {Metric::kAllocationSize, "allocation size"},
+    {Metric::kAllocationLatency, "allocation latency"},
+    {Metric::kPauseDuration, "pause"},
+    {Metric::kConcurrentDuration, "concurrent"},
+    {Metric::kCycleDuration, "cycle"},
+    {Metric::kStallDuration, "stall"},
+    {Metric::kSubphaseDuration, "subphase"},
+    {Metric::kSafepointDuration, "safepoint"},
+    {Metric::kTimeToSafepoint, "time to safepoint"},
+    {Metric::kSafepointsByOperation, "safepoint"},
+};
+
+}  // namespace
+
+std::string time_text(double nanoseconds) { return scaled(nanoseconds, 1000, {"ns", "us", "ms", "s"}); }
+std::string bytes_text(double bytes) { return scaled(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB"}); }
+
+RowName name_of(const HistoryRow& row) {
+  const SeriesKey& key = *row.series;
+  const MetricSpec& spec = spec_of(key.metric);
+  const std::string_view unit = spec.unit == Unit::kNone ? key.label("unit") : spec.unit_name();
+  if (spec.group == Group::kCustom) return {std::string(key.label("group")), std::string(key.label("name")), unit};
+
+  const auto* const group = std::ranges::find(kGroups, key.metric, &std::pair<Metric, std::string_view>::first);
+  RowName named{std::string(group != std::end(kGroups) ? group->second : spec.name), "", unit};
+  for (const std::string& label : key.labels) {
+    if (label.empty() || (label == "all" && &label != key.labels.data())) continue;
+    named.name += named.name.empty() ? label : " / " + label;
+  }
+  return named;
+}
+
+}  // namespace gcmeter

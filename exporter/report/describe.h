@@ -1,0 +1,20 @@
+// Names and quantities as people read them.
+#pragma once
+
+#include <string>
+
+#include "collectors/model/detail.h"
+
+namespace gcmeter {
+
+// Three or four digits and a unit: "12.3 ms", "1.50 GiB".
+std::string time_text(double nanoseconds);
+std::string bytes_text(double bytes);
+
+struct RowName {
+  std::string group, name;
+  std::string_view unit;  // "seconds", "bytes", or a sampler's own. A rate is in this unit a second.
+};
+RowName name_of(const HistoryRow& row);
+
+}  // namespace gcmeter

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "collectors/model/detail.h"
+
+namespace gcmeter {
+
+std::string text_report(std::span<const ProcessDetail> processes);
+
+}  // namespace gcmeter
