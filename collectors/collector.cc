@@ -73,7 +73,9 @@ class Collector::Loop {
     auto task = std::make_shared<std::packaged_task<std::invoke_result_t<Answer, Round&>(Round&)>>(answer);
     auto result = task->get_future();
     const Nanos deadline = monotonic_now() + patience;
-    mailbox_->post([=, this] { new_requests_.push_back({deadline, patience, [task](Round& round) { (*task)(round); }}); });
+    mailbox_->post([=, this] {
+      new_requests_.push_back({deadline, patience, [task](Round& round) { (*task)(round); }});
+    });
     return result.get();
   }
 
@@ -165,7 +167,12 @@ void Collector::Loop::dispatch(std::function<void()> work, std::function<void()>
     const auto alive = mailbox.lock();
     if (alive == nullptr) return;
     // Only the last job of a batch wakes the collector.
-    alive->post([this, done = std::move(done)] { --jobs_out_; done(); }, ticket == *submitted);
+    alive->post(
+        [this, done = std::move(done)] {
+          --jobs_out_;
+          done();
+        },
+        ticket == *submitted);
   });
 }
 
@@ -189,7 +196,8 @@ void Collector::Loop::take(Scan scan) {
   for (Found& found : scan.found) {
     const std::uint64_t id = found.id;
     if (found.exit_signal) mailbox_->watch(found.exit_signal.get(), id);
-    const auto process = std::make_shared<WatchedProcess>(std::move(found), model_options_, std::bind_front(&Loop::dispatch, this));
+    const auto process =
+        std::make_shared<WatchedProcess>(std::move(found), model_options_, std::bind_front(&Loop::dispatch, this));
     // After an exec or a reused pid, two sets of series would have the same labels.
     std::erase_if(processes_, [&](const auto& entry) {
       WatchedProcess& old = *entry.second;
@@ -207,7 +215,8 @@ void Collector::Loop::take(Scan scan) {
 
 // Short-lived processes could otherwise pile up without limit within one horizon.
 void Collector::Loop::drop_exited(Nanos now) {
-  std::size_t exited = std::ranges::count_if(processes_, [](const auto& entry) { return entry.second->exited_at().has_value(); });
+  std::size_t exited =
+      std::ranges::count_if(processes_, [](const auto& entry) { return entry.second->exited_at().has_value(); });
   std::erase_if(processes_, [&](const auto& entry) {
     const std::optional<Nanos> at = entry.second->exited_at();
     if (!at || (now - *at < model_options_.horizon && exited <= max_processes_)) return false;

@@ -37,7 +37,8 @@ class Collector {
   // Until /proc has been looked through once.
   void wait_until_ready() const;
 
-  // Holds everything recorded before the call, but for sources that are flagged late. The last set is the exporter's own.
+  // Holds everything recorded before the call, but for sources that are flagged late. The last set is the exporter's
+  // own.
   std::shared_ptr<const Snapshot> snapshot(Nanos patience = kPatience);
 
   // The same with details: of every process, or only of the one with this pid (without one, this name).

@@ -47,8 +47,8 @@ void WatchedProcess::read(Slot& slot, Tick tick) {
 
 void WatchedProcess::fetch(Slot& slot, Tick tick) {
   slot.busy_since = monotonic_now();
-    dispatch_([source = slot.source, tick] { source->fetch(tick); },
-              [self = shared_from_this(), &slot, tick] { self->apply(slot, tick); });
+  dispatch_([source = slot.source, tick] { source->fetch(tick); },
+            [self = shared_from_this(), &slot, tick] { self->apply(slot, tick); });
 }
 
 void WatchedProcess::apply(Slot& slot, Tick tick) {
@@ -58,7 +58,8 @@ void WatchedProcess::apply(Slot& slot, Tick tick) {
   const bool absent = absl::IsNotFound(health);
   if (slot.up != nullptr) slot.up->set(absent ? std::nullopt : std::optional(health.ok() ? 1.0 : 0.0));
   if (!health.ok() && !absent && health != slot.health) {
-    log_message(LogLevel::kWarn, fmt::format("{} (pid {}), source {}: {}", name(), pid_, slot.source->name(), message_of(health)));
+    log_message(LogLevel::kWarn,
+                fmt::format("{} (pid {}), source {}: {}", name(), pid_, slot.source->name(), message_of(health)));
   }
   slot.health = std::move(health);
 

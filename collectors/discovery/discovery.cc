@@ -9,15 +9,18 @@
 namespace gcmeter {
 namespace {
 
-// A program may be instrumented at any time, but mostly at its start: look again after a quarter of its age, up to this.
+// A program may be instrumented at any time, but mostly at its start: look again after a quarter of its age, up to
+// this.
 constexpr Nanos kLongestWait = std::chrono::seconds(30);
 
-absl::StatusOr<ProcessStat> stat_of(pid_t pid) { return read_process_stat(AT_FDCWD, fmt::format("/proc/{}/stat", pid)); }
+absl::StatusOr<ProcessStat> stat_of(pid_t pid) {
+  return read_process_stat(AT_FDCWD, fmt::format("/proc/{}/stat", pid));
+}
 
-std::string name_of(const Process& process, const Recognized& recognized) {
-  if (recognized.name_is_chosen) return recognized.name;
+std::string name_of(const Process& process, const absl::StatusOr<Recognized>& recognized) {
+  if (recognized.ok() && recognized->name_is_chosen) return recognized->name;
   if (auto given = process.environment("GCMETER_PROCESS"); given && !given->empty()) return *given;
-  return recognized.name.empty() ? process.executable_name() : recognized.name;
+  return recognized.ok() && !recognized->name.empty() ? recognized->name : process.executable_name();
 }
 
 }  // namespace
@@ -84,14 +87,15 @@ void Discovery::look_at(pid_t pid, Entry& entry, Nanos now, Scan& result) {
     entry.next_look = now;
     return;
   }
-  const std::string name = printable(name_of(*process, recognized.ok() ? *recognized : Recognized{}));
+  const std::string name = printable(name_of(*process, recognized));
   if (options_.wanted && !options_.wanted(name)) return;
   if (absl::IsPermissionDenied(recognized.status())) {
     entry.unwatched = {pid, name, true, std::string(message_of(recognized.status()))};
   } else if (!recognized.ok()) {
     log_message(LogLevel::kDebug, fmt::format("cannot probe process {}: {}", pid, message_of(recognized.status())));
   } else if (watched_ >= options_.max_processes) {
-    entry.unwatched = {pid, name, false, fmt::format("{} processes are watched already: raise --process.max", watched_)};
+    entry.unwatched = {pid, name, false,
+                       fmt::format("{} processes are watched already: raise --process.max", watched_)};
   } else {
     ++watched_;
     entry.id = ++last_id_;

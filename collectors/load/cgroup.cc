@@ -72,7 +72,8 @@ std::pair<std::optional<double>, std::string> tightest(const Hierarchy& hierarch
 CgroupFigures read_cgroup(std::string_view membership, const std::string& mount) {
   CgroupFigures figures;
   const Hierarchy cpu = hierarchy_of("cpu", membership, mount);
-  const auto [cores, cpu_folder] = tightest(cpu, [&](const std::string& folder) { return cpu_quota(folder, cpu.unified); });
+  const auto [cores, cpu_folder] =
+      tightest(cpu, [&](const std::string& folder) { return cpu_quota(folder, cpu.unified); });
   figures.cpu_limit_cores = cores;
   if (!cpu.folders.empty()) {
     const std::string stat = text_of((cores ? cpu_folder : cpu.folders.front()) + "cpu.stat");
@@ -88,7 +89,8 @@ CgroupFigures read_cgroup(std::string_view membership, const std::string& mount)
   });
   figures.memory_limit = bytes;
   if (bytes) {
-    figures.memory_used = number_in(text_of(memory_folder + (memory.unified ? "memory.current" : "memory.usage_in_bytes")));
+    figures.memory_used =
+        number_in(text_of(memory_folder + (memory.unified ? "memory.current" : "memory.usage_in_bytes")));
   }
   return figures;
 }

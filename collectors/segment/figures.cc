@@ -110,8 +110,10 @@ HeapTable derive_heap_table(const segment::HeapRecord& record) {
   const Bytes live = known(record.live), garbage = known(record.garbage);
   table.at(kMarkEnd, kLive) = live;
   table.at(kMarkEnd, kGarbage) = garbage;
-  const Bytes reclaimed_at_end = minus(plus(table.at(*first, kUsed), table.at(*last, kAllocated)), table.at(*last, kUsed));
-  for (const auto& [point, reclaimed] : {std::pair{kRelocateStart, known(record.reclaimed)}, {*last, reclaimed_at_end}}) {
+  const Bytes reclaimed_at_end =
+      minus(plus(table.at(*first, kUsed), table.at(*last, kAllocated)), table.at(*last, kUsed));
+  for (const auto& [point, reclaimed] :
+       {std::pair{kRelocateStart, known(record.reclaimed)}, {*last, reclaimed_at_end}}) {
     if (!table.at(point, kUsed)) continue;
     table.at(point, kLive) = live;
     table.at(point, kReclaimed) = reclaimed;
@@ -124,7 +126,8 @@ HeapTable derive_heap_table(const segment::HeapRecord& record) {
   table.at(*last, kUsedHigh) = known(record.used_high);
   table.at(*last, kUsedLow) = known(record.used_low);
   // Without a maximum, room depends on a capacity that is not known at the moments of the marks.
-  const Room most = room_left(record, {}, known(record.used_low)), least = room_left(record, {}, known(record.used_high));
+  const Room most = room_left(record, {}, known(record.used_low)),
+             least = room_left(record, {}, known(record.used_high));
   table.at(*last, kReserveHigh) = most.reserve;
   table.at(*last, kReserveLow) = least.reserve;
   table.at(*last, kFreeHigh) = most.free;

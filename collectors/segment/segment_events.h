@@ -32,8 +32,8 @@ class SegmentEvents {
       : clock_(clock), process_start_(process_start), observed_from_(created), last_read_(created) {}
 
   // `bindings` has an entry for each of `statistics`. `before` is a time before the reading began.
-  void apply(SegmentReading& reading, const std::vector<StatisticInfo>& statistics, const std::vector<Binding>& bindings,
-             Nanos before, ProcessModel& model);
+  void apply(SegmentReading& reading, const std::vector<StatisticInfo>& statistics,
+             const std::vector<Binding>& bindings, Nanos before, ProcessModel& model);
 
  private:
   void start(const SegmentReading& reading, ProcessModel& model);
@@ -42,7 +42,7 @@ class SegmentEvents {
   SegmentClock clock_;
   Nanos process_start_, observed_from_, last_read_;
   bool started_ = false;
-  std::vector<segment::Event> early_;  // Stamped in the future, and so not due yet.
+  std::vector<segment::Event> early_;                 // Stamped in the future, and so not due yet.
   std::array<double, kBases.size()> accounted_ns_{};  // Of pauses, and of stalls: placed or estimated.
   Nanos accounted_until_ = -kTimeLimit;
 };

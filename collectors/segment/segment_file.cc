@@ -15,8 +15,8 @@ using segment::Word;
 absl::Status check_identity(Word magic, Word version) {
   if (magic != segment::kMagic) return absl::DataLossError("the segment is not gcmeter's, or has been overwritten");
   if (version > segment::kVersion) {
-    return absl::UnimplementedError(fmt::format("the segment has layout version {} and this gcmeter reads up to {}: upgrade it",
-                                                version, segment::kVersion));
+    return absl::UnimplementedError(fmt::format(
+        "the segment has layout version {} and this gcmeter reads up to {}: upgrade it", version, segment::kVersion));
   }
   return version == 0 ? absl::DataLossError("the segment has no layout version") : absl::OkStatus();
 }
@@ -42,14 +42,17 @@ absl::StatusOr<std::unique_ptr<SegmentFile>> SegmentFile::open(UniqueFd file) {
   const auto bytes = static_cast<std::size_t>(info.st_size);
   // The bound keeps a thousand lying processes from using up our address space.
   static const std::size_t most_cpus = std::max(1024, 2 * ::get_nprocs_conf());
-  if (header.cpus == 0 || header.cpus > most_cpus || bytes < segment::kSlotsOffset + segment::chunk_bytes(header.cpus) ||
-      bytes > segment::kSlotsOffset + segment::chunks_for(segment::kMaxStatistics) * segment::chunk_bytes(header.cpus)) {
+  if (header.cpus == 0 || header.cpus > most_cpus ||
+      bytes < segment::kSlotsOffset + segment::chunk_bytes(header.cpus) ||
+      bytes >
+          segment::kSlotsOffset + segment::chunks_for(segment::kMaxStatistics) * segment::chunk_bytes(header.cpus)) {
     return absl::DataLossError(fmt::format("the segment is corrupt: {} bytes for {} CPUs", bytes, header.cpus));
   }
   void* const base = ::mmap(nullptr, bytes, PROT_READ, MAP_SHARED, file.get(), 0);
   if (base == MAP_FAILED) return errno_status("cannot map the segment");
   ::madvise(base, bytes, MADV_DONTDUMP);
-  return std::unique_ptr<SegmentFile>(new SegmentFile(std::move(file), static_cast<const char*>(base), bytes, header.cpus));
+  return std::unique_ptr<SegmentFile>(
+      new SegmentFile(std::move(file), static_cast<const char*>(base), bytes, header.cpus));
 }
 
 SegmentFile::~SegmentFile() { ::munmap(const_cast<char*>(base_), bytes_); }

@@ -39,8 +39,9 @@ absl::Status SegmentReader::learn_statistics() {
   for (std::size_t id = statistics_.size(); id <= count; ++id) {
     segment::Definition definition;
     std::memcpy(&definition, &file_->segment().statistics[id].definition, sizeof definition);
-    StatisticInfo info{definition.kind,   definition.variant, definition.flags,            definition.parent,
-                       definition.record, definition.slots,   name_from(definition.group), name_from(definition.name)};
+    StatisticInfo info{
+        definition.kind,  definition.variant,          definition.flags,          definition.parent, definition.record,
+        definition.slots, name_from(definition.group), name_from(definition.name)};
     if (!is_understood(info)) info = {};
     // Slots that overlapped would let a small segment take a long time to read.
     const std::size_t bytes = slot_bytes(info.kind);

@@ -18,7 +18,9 @@ struct StatisticInfo {
   std::uint64_t slots = 0;
   std::string group, name;
 
-  [[nodiscard]] bool is_phase(gcmeter_phase_kind wanted) const { return kind == segment::Kind::kPhase && variant == wanted; }
+  [[nodiscard]] bool is_phase(gcmeter_phase_kind wanted) const {
+    return kind == segment::Kind::kPhase && variant == wanted;
+  }
   [[nodiscard]] bool blocks() const { return is_phase(GCMETER_PHASE_PAUSE) || is_phase(GCMETER_PHASE_CRITICAL); }
 };
 

@@ -25,7 +25,8 @@ constexpr UnitMetrics kUnits[] = {
     {"bytes", Metric::kCustomBytes, Metric::kSampledBytes, Metric::kSampledMaxBytes, Metric::kLevelBytes},
     {"threads", Metric::kCustomCount, Metric::kSampledValues, Metric::kSampledMaxValue, Metric::kLevelValue},
     {"bytes_per_second", Metric::kCustomCount, Metric::kSampledValues, Metric::kSampledMaxValue, Metric::kLevelValue},
-    {"operations_per_second", Metric::kCustomCount, Metric::kSampledValues, Metric::kSampledMaxValue, Metric::kLevelValue},
+    {"operations_per_second", Metric::kCustomCount, Metric::kSampledValues, Metric::kSampledMaxValue,
+     Metric::kLevelValue},
 };
 
 // By gcmeter_phase_kind.
@@ -88,7 +89,8 @@ absl::Status SegmentSource::apply(ProcessModel& model, const Tick& tick) {
 
 absl::Status SegmentSource::apply_reading(ProcessModel& model, const Tick& tick) {
   if (reader_ == nullptr) return open_error_;
-  absl::StatusOr<SegmentReading> reading = fetched_ ? *std::move(fetched_) : reader_->read(tick.depth >= Tick::kSamplers);
+  absl::StatusOr<SegmentReading> reading =
+      fetched_ ? *std::move(fetched_) : reader_->read(tick.depth >= Tick::kSamplers);
   fetched_.reset();
   if (!reading.ok()) return reading.status();
 
@@ -132,7 +134,8 @@ Binding SegmentSource::bind(const StatisticInfo& info, ProcessModel& model) cons
     case Kind::kGauge:
       return {custom(&UnitMetrics::gauge)};
     case Kind::kAllocType:
-      return {&model.series(Metric::kAllocationSize, {info.name}), &model.series(Metric::kAllocationLatency, {info.name})};
+      return {&model.series(Metric::kAllocationSize, {info.name}),
+              &model.series(Metric::kAllocationLatency, {info.name})};
     case Kind::kCause:
       return {&model.series(Metric::kCollections, {info.group, info.name})};
     case Kind::kPhase: {
@@ -148,9 +151,10 @@ Binding SegmentSource::bind(const StatisticInfo& info, ProcessModel& model) cons
 
 // Every cycle has the cause "unspecified", which is worth a series at zero only if the cycle has no other.
 bool SegmentSource::is_redundant(const StatisticInfo& cause) const {
-  return cause.name == segment::kUnspecifiedCauseName && std::ranges::any_of(reader_->statistics(), [&](const auto& other) {
-    return other.kind == Kind::kCause && other.parent == cause.parent && &other != &cause;
-  });
+  return cause.name == segment::kUnspecifiedCauseName &&
+         std::ranges::any_of(reader_->statistics(), [&](const auto& other) {
+           return other.kind == Kind::kCause && other.parent == cause.parent && &other != &cause;
+         });
 }
 
 void SegmentSource::apply_totals(const SlotTotals& totals, ProcessModel& model, Nanos now) {

@@ -47,7 +47,8 @@ int Child::wait() const {
         if (ended == pid_) return status;
       }
     } else if (signal > 0) {
-      // A terminal signals the whole group, so the command has it already; but a hang-up goes to the session's leader alone.
+      // A terminal signals the whole group, so the command has it already; but a hang-up goes to the session's leader
+      // alone.
       const bool has_it = info.si_code > 0 && !(signal == SIGHUP && ::getsid(0) == ::getpid());
       if (!has_it && info.si_pid != pid_) ::kill(pid_, signal);
     }

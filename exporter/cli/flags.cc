@@ -25,7 +25,8 @@ Nanos parse_duration(const std::string& flag, const std::string& text, Nanos lea
   return absl::ToChronoNanoseconds(parsed);
 }
 
-void add_duration(CLI::App& command, const std::string& flag, Nanos& target, Nanos least, Nanos most, const char* help) {
+void add_duration(CLI::App& command, const std::string& flag, Nanos& target, Nanos least, Nanos most,
+                  const char* help) {
   command
       .add_option_function<std::string>(
           flag, [=, &target](const std::string& text) { target = parse_duration(flag, text, least, most); }, help)
@@ -38,7 +39,9 @@ void add_choice(CLI::App& command, const std::string& flag, const std::vector<st
                 const std::function<void(Choice)>& choose, const char* help) {
   command
       .add_option_function<std::string>(
-          flag, [=](const std::string& name) { choose(static_cast<Choice>(std::ranges::find(names, name) - names.begin())); }, help)
+          flag,
+          [=](const std::string& name) { choose(static_cast<Choice>(std::ranges::find(names, name) - names.begin())); },
+          help)
       ->check(CLI::IsMember(names))
       ->default_str(names[static_cast<std::size_t>(usual)]);
 }
@@ -49,7 +52,8 @@ std::vector<MmuObjective> parse_objectives(const std::vector<std::string>& texts
     const std::size_t colon = text.find(':');
     const double share = colon == std::string::npos ? 0 : parse_number<double>(text.substr(colon + 1)).value_or(0);
     if (!(share > 0 && share <= 1)) {
-      throw CLI::ValidationError("--mmu.objective", "'" + text + "' is not WINDOW:SHARE with a share above 0 and up to 1, such as 1s:0.5");
+      throw CLI::ValidationError("--mmu.objective",
+                                 "'" + text + "' is not WINDOW:SHARE with a share above 0 and up to 1, such as 1s:0.5");
     }
     objectives.push_back({parse_duration("--mmu.objective", text.substr(0, colon), 1ms, 1h), share});
   }
@@ -67,7 +71,8 @@ void add_model_flags(CLI::App& command, ModelOptions& model) {
       ->delimiter(',')
       ->type_name("WINDOW:SHARE")
       ->default_str("1s:0.5,10s:0.9");
-  command.add_option("--subphase.depth", model.subphase_depth, "Levels of sub-phases to export")->check(CLI::Range(0, 16));
+  command.add_option("--subphase.depth", model.subphase_depth, "Levels of sub-phases to export")
+      ->check(CLI::Range(0, 16));
   add_choice<LogLevel>(command, "--log.level", {"debug", "info", "warn", "error"}, LogLevel::kInfo, set_log_level,
                        "Least severity to log");
 }
@@ -76,10 +81,12 @@ void add_web_flags(CLI::App& command, WebOptions& web) {
   command.add_option("--web.listen-address", web.listen_address, "Where to listen; :PORT for every interface")
       ->type_name("HOST:PORT");
   command.add_option("--web.telemetry-path", web.telemetry_path, "Where to serve the metrics")->type_name("PATH");
-  command.add_option("--web.bearer-token-file", web.bearer_token_file, "Demand the token in this file")->type_name("FILE");
+  command.add_option("--web.bearer-token-file", web.bearer_token_file, "Demand the token in this file")
+      ->type_name("FILE");
 }
 
-void add_name_filter(CLI::App& command, const std::string& flag, bool keep, DiscoveryOptions& discovery, const char* help) {
+void add_name_filter(CLI::App& command, const std::string& flag, bool keep, DiscoveryOptions& discovery,
+                     const char* help) {
   const auto add = [=, &discovery](const std::string& text) {
     const auto pattern = std::make_shared<const RE2>(text, RE2::Quiet);
     if (!pattern->ok()) throw CLI::ValidationError(flag, pattern->error());
@@ -98,7 +105,8 @@ void add_process_flags(CLI::App& command, DiscoveryOptions& discovery) {
       ->default_str("");
   add_name_filter(command, "--process.include", true, discovery, "Watch only processes whose whole name matches");
   add_name_filter(command, "--process.exclude", false, discovery, "Leave out processes whose whole name matches");
-  command.add_option("--process.max", discovery.max_processes, "Most processes to watch at once")->check(CLI::Range(1, 65536));
+  command.add_option("--process.max", discovery.max_processes, "Most processes to watch at once")
+      ->check(CLI::Range(1, 65536));
 }
 
 void add_jvm_flags(CLI::App& command, HotspotOptions& hotspot) {
@@ -107,7 +115,8 @@ void add_jvm_flags(CLI::App& command, HotspotOptions& hotspot) {
       ->type_name("GLOB")
       ->default_str("");
   command.add_flag("--jvm.attach", hotspot.attach, "Add a GC log of our own to each JVM, and remove it on exit");
-  command.add_flag("--jvm.allocations", hotspot.allocations, "Start a flight recording in each JVM, for allocation histograms");
+  command.add_flag("--jvm.allocations", hotspot.allocations,
+                   "Start a flight recording in each JVM, for allocation histograms");
 }
 
 CLI::App& add_command(CLI::App& app, const char* name, const char* help, Flags& flags, int (*function)(const Flags&)) {
@@ -126,17 +135,21 @@ void add_serve(CLI::App& app, Flags& flags) {
 }
 
 void add_run(CLI::App& app, Flags& flags) {
-  CLI::App& command = add_command(app, "run", "Start a command fully instrumented, and serve /metrics until it ends", flags, run);
+  CLI::App& command =
+      add_command(app, "run", "Start a command fully instrumented, and serve /metrics until it ends", flags, run);
   add_web_flags(command, flags.web);
   command.footer("The command follows --, as in: gcmeter run -- guile program.scm");
 }
 
 void add_report(CLI::App& app, Flags& flags) {
   CLI::App& command = add_command(app, "report", "Summarise recorded files or a live process", flags, report);
-  add_choice<ReportFormat>(command, "--format", {"text", "metrics", "json", "html"}, flags.format,
-                           [&flags](ReportFormat format) { flags.format = format; }, "metrics is OpenMetrics text");
-  CLI::Option* const pid = command.add_option("--pid", flags.pid, "A live process")->check(CLI::Range(1, INT_MAX).description(""));
-  add_duration(command, "--duration", flags.duration, 0s, 24h, "With --pid: watch this long first, for rates and history");
+  add_choice<ReportFormat>(
+      command, "--format", {"text", "metrics", "json", "html"}, flags.format,
+      [&flags](ReportFormat format) { flags.format = format; }, "metrics is OpenMetrics text");
+  CLI::Option* const pid =
+      command.add_option("--pid", flags.pid, "A live process")->check(CLI::Range(1, INT_MAX).description(""));
+  add_duration(command, "--duration", flags.duration, 0s, 24h,
+               "With --pid: watch this long first, for rates and history");
   command.add_option("files", flags.files, "GC logs or flight recordings, plain or gzip; - is standard input")
       ->excludes(pid)
       ->default_str("");
@@ -156,11 +169,14 @@ std::variant<Flags, int> parse_flags(int argc, char** argv) {
   add_report(app, flags);
   try {
     // The command's words must reach it untouched, and CLI11 would take one such as [1,2] for a list.
-    char** const dashes = argc > 1 && std::string_view(argv[1]) == "run" ? std::find(argv, argv + argc, std::string_view("--")) : argv + argc;
+    char** const dashes = argc > 1 && std::string_view(argv[1]) == "run"
+                              ? std::find(argv, argv + argc, std::string_view("--"))
+                              : argv + argc;
     if (dashes != argv + argc) flags.program.assign(dashes + 1, argv + argc);
     app.parse(static_cast<int>(dashes - argv), argv);
     if (flags.command == run && flags.program.empty()) throw CLI::RequiredError("A command after --");
-    if (flags.command == nullptr) throw CLI::RequiredError("a command is required: serve, run, report or doctor", CLI::ExitCodes::RequiredError);
+    if (flags.command == nullptr)
+      throw CLI::RequiredError("a command is required: serve, run, report or doctor", CLI::ExitCodes::RequiredError);
     if (flags.command == report && flags.files.empty() && !flags.pid) throw CLI::RequiredError("A file or --pid");
   } catch (const CLI::Success& success) {
     return app.exit(success);

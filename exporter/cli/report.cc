@@ -31,7 +31,8 @@ class ProgressBar {
     shown_ = true;
     constexpr std::size_t kWidth = 40;
     const double share = std::min(1.0, static_cast<double>(done) / static_cast<double>(total));
-    const std::string bar = total == 0 ? "" : fmt::format("[{:<{}}] {:3.0f}%  ", std::string(share * kWidth, '#'), kWidth, share * 100);
+    const std::string bar =
+        total == 0 ? "" : fmt::format("[{:<{}}] {:3.0f}%  ", std::string(share * kWidth, '#'), kWidth, share * 100);
     std::fputs(fmt::format("\r{}{} MB", bar, done / 1'000'000).c_str(), stderr);
   }
 
@@ -49,7 +50,8 @@ absl::StatusOr<Inspection> inspect_files(const Flags& flags) {
   if (!runs.ok()) return runs.status();
   Inspection inspection;
   for (const RecordedRun& run : *runs) {
-    for (const std::string& warning : run.warnings) std::fputs(fmt::format("gcmeter: {}\n", printable(warning, 4096)).c_str(), stderr);
+    for (const std::string& warning : run.warnings)
+      std::fputs(fmt::format("gcmeter: {}\n", printable(warning, 4096)).c_str(), stderr);
     inspection.processes.push_back(run.model->detail(true));
   }
   return inspection;

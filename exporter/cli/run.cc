@@ -23,7 +23,8 @@ absl::Status add_preload() {
   const auto self = read_link(AT_FDCWD, "/proc/self/exe");
   if (!self.ok()) return self.status();
   const auto preload = (std::filesystem::path(*self).parent_path() / GCMETER_PRELOAD_FROM_BIN).lexically_normal();
-  if (::access(preload.c_str(), R_OK) != 0) return errno_status(fmt::format("cannot read the preload {}", preload.c_str()));
+  if (::access(preload.c_str(), R_OK) != 0)
+    return errno_status(fmt::format("cannot read the preload {}", preload.c_str()));
   // A blank separates entries in LD_PRELOAD, but not in the search path.
   const bool has_blank = preload.native().find(' ') != std::string::npos;
   if (has_blank) append_to_variable("LD_LIBRARY_PATH", preload.parent_path());

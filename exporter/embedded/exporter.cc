@@ -15,7 +15,8 @@ gcmeter_exporter* gcmeter_exporter_start(const gcmeter_exporter_options* given) 
   if (given != nullptr && given->size < sizeof *given) return nullptr;
   const gcmeter_exporter_options options = given != nullptr ? *given : gcmeter_exporter_options{};
   const auto failure = [&](std::string_view cause) -> gcmeter_exporter* {
-    if (options.error != nullptr) std::snprintf(options.error, options.error_size, "%.*s", static_cast<int>(cause.size()), cause.data());
+    if (options.error != nullptr)
+      std::snprintf(options.error, options.error_size, "%.*s", static_cast<int>(cause.size()), cause.data());
     return nullptr;
   };
   try {
@@ -30,7 +31,9 @@ gcmeter_exporter* gcmeter_exporter_start(const gcmeter_exporter_options* given) 
   }
 }
 
-int gcmeter_exporter_port(const gcmeter_exporter* exporter) { return exporter != nullptr ? exporter->running->port() : 0; }
+int gcmeter_exporter_port(const gcmeter_exporter* exporter) {
+  return exporter != nullptr ? exporter->running->port() : 0;
+}
 
 void gcmeter_exporter_stop(gcmeter_exporter* exporter) {
   // A forked child would wait for ever for threads that it does not have.

@@ -9,7 +9,8 @@ namespace gcmeter {
 
 // For a collector that watches the process that it runs in.
 inline CollectorOptions own_process_options() {
-  return {.discovery = {.probes = {make_segment_probe(Nanos{})}, .pids = {::getpid()}, .descendants = false, .min_age = {}}};
+  return {.discovery = {
+              .probes = {make_segment_probe(Nanos{})}, .pids = {::getpid()}, .descendants = false, .min_age = {}}};
 }
 
 }  // namespace gcmeter

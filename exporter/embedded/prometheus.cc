@@ -12,7 +12,8 @@ namespace gcmeter {
 namespace {
 
 prometheus::MetricType type_of(const MetricSpec& spec) {
-  if (spec.is_distribution()) return spec.is_histogram() ? prometheus::MetricType::Histogram : prometheus::MetricType::Summary;
+  if (spec.is_distribution())
+    return spec.is_histogram() ? prometheus::MetricType::Histogram : prometheus::MetricType::Summary;
   return spec.type == MetricType::kCounter ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
 }
 
@@ -22,11 +23,13 @@ prometheus::ClientMetric convert(const MetricSpec& spec, const SeriesSet& set, c
     metric.label.push_back({std::string(name), value});
   });
   // The family's type says which of these is read.
-  metric.counter.value = metric.gauge.value = metric.summary.sample_sum = metric.histogram.sample_sum = spec.exported(sample.value);
+  metric.counter.value = metric.gauge.value = metric.summary.sample_sum = metric.histogram.sample_sum =
+      spec.exported(sample.value);
   metric.summary.sample_count = metric.histogram.sample_count = sample.count;
   if (spec.is_histogram()) {
     const auto counts = classic_counts(spec, set.buckets(sample));
-    for (std::size_t i = 0; i < counts.size(); ++i) metric.histogram.bucket.push_back({counts[i], classic_bound(spec, i)});
+    for (std::size_t i = 0; i < counts.size(); ++i)
+      metric.histogram.bucket.push_back({counts[i], classic_bound(spec, i)});
     metric.histogram.bucket.push_back({sample.count, std::numeric_limits<double>::infinity()});
   }
   return metric;
@@ -37,7 +40,8 @@ class OwnStatistics final : public prometheus::Collectable {
   explicit OwnStatistics(std::unique_ptr<Collector> collector) : collector_(std::move(collector)) {}
   ~OwnStatistics() override {
     // A forked child would wait for ever for a thread that it does not have.
-    if (owner_ != ::getpid()) [[maybe_unused]] const Collector* const abandoned = collector_.release();
+    if (owner_ != ::getpid()) [[maybe_unused]]
+      const Collector* const abandoned = collector_.release();
   }
 
   [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override {

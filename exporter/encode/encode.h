@@ -22,7 +22,8 @@ Bytes encode_text(const Selection& selection, bool open_metrics);
 Bytes encode_protobuf(const Selection& selection);
 
 inline Bytes encode(const Selection& selection, Format format) {
-  return format == Format::kProtobuf ? encode_protobuf(selection) : encode_text(selection, format == Format::kOpenMetrics);
+  return format == Format::kProtobuf ? encode_protobuf(selection)
+                                     : encode_text(selection, format == Format::kOpenMetrics);
 }
 
 }  // namespace gcmeter

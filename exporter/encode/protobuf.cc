@@ -17,7 +17,18 @@ namespace metric {
 enum { kLabel = 1, kGauge, kCounter, kSummary, kHistogram = 7 };
 }
 namespace histogram {
-enum { kCount = 1, kSum, kBucket, kSchema = 5, kZeroThreshold, kZeroCount, kSpan = 12, kDelta, kCreated = 15, kExemplar };
+enum {
+  kCount = 1,
+  kSum,
+  kBucket,
+  kSchema = 5,
+  kZeroThreshold,
+  kZeroCount,
+  kSpan = 12,
+  kDelta,
+  kCreated = 15,
+  kExemplar
+};
 }
 enum { kLabelName = 1, kLabelValue };
 enum { kValue = 1, kCounterCreated = 3 };
@@ -36,7 +47,8 @@ std::size_t tag_and_varint(std::uint64_t value) { return 1 + protozero::length_o
 
 void write_label(pbf_writer& parent, protozero::pbf_tag_type field, std::string_view name, std::string_view value) {
   if (value.empty()) return;
-  pbf_writer label(parent, field, tag_and_varint(name.size()) + name.size() + tag_and_varint(value.size()) + value.size());
+  pbf_writer label(parent, field,
+                   tag_and_varint(name.size()) + name.size() + tag_and_varint(value.size()) + value.size());
   label.add_string(kLabelName, name.data(), name.size());
   label.add_string(kLabelValue, value.data(), value.size());
 }
@@ -61,7 +73,8 @@ void write_exemplar(pbf_writer& parent, protozero::pbf_tag_type field, const Met
 
 void write_classic(pbf_writer& out, const MetricSpec& spec, const SeriesSet& set, const Sample& sample) {
   const Exemplar* const exemplar = sample.exemplar >= 0 ? &set.exemplars[sample.exemplar] : nullptr;
-  const std::size_t exemplar_bucket = exemplar != nullptr ? classic_bucket_of(spec, spec.exported(exemplar->value)) : SIZE_MAX;
+  const std::size_t exemplar_bucket =
+      exemplar != nullptr ? classic_bucket_of(spec, spec.exported(exemplar->value)) : SIZE_MAX;
   const auto counts = classic_counts(spec, set.buckets(sample));
   for (std::size_t bucket = 0; bucket <= kClassicBounds; ++bucket) {
     const bool last = bucket == kClassicBounds;
@@ -93,7 +106,8 @@ void write_native(pbf_writer& out, Buckets buckets) {
       deltas[delta_count++] = static_cast<std::int64_t>(counts[i] - std::exchange(previous, counts[i]));
     }
     const int index = native_index(buckets.scale, buckets.first_slot + first);
-    pbf_writer span(out, histogram::kSpan, tag_and_varint(protozero::encode_zigzag32(index - span_end)) + tag_and_varint(i - first));
+    pbf_writer span(out, histogram::kSpan,
+                    tag_and_varint(protozero::encode_zigzag32(index - span_end)) + tag_and_varint(i - first));
     span.add_sint32(kSpanOffset, index - span_end);
     span.add_uint32(kSpanLength, i - first);
     span_end = index + static_cast<int>(i - first);
@@ -103,7 +117,8 @@ void write_native(pbf_writer& out, Buckets buckets) {
 
 void write_metric(pbf_writer& parent, const MetricSpec& spec, const SeriesSet& set, const Sample& sample) {
   pbf_writer out(parent, family::kMetric);
-  set.visit_labels(sample, [&](std::string_view name, std::string_view value) { write_label(out, metric::kLabel, name, value); });
+  set.visit_labels(
+      sample, [&](std::string_view name, std::string_view value) { write_label(out, metric::kLabel, name, value); });
 
   const double value = spec.exported(sample.value);
   if (spec.is_histogram()) {

@@ -24,7 +24,8 @@ char* put_count(char* out, std::uint64_t count) { return fmt::format_to(out, FMT
 
 char* put_value(char* out, double value) {
   if (value >= 0 && value < 0x1p63) {
-    if (const auto whole = static_cast<std::int64_t>(value); static_cast<double>(whole) == value) return put_count(out, whole);
+    if (const auto whole = static_cast<std::int64_t>(value); static_cast<double>(whole) == value)
+      return put_count(out, whole);
   }
   if (!std::isfinite(value)) return put(out, std::isnan(value) ? "NaN" : value > 0 ? "+Inf" : "-Inf");
   return fmt::format_to(out, FMT_COMPILE("{}"), value);
@@ -53,10 +54,11 @@ FamilyText describe(const MetricSpec& spec) {
   constexpr std::string_view kTypes[] = {"counter", "gauge", "info", "summary"};
   const std::string_view type = spec.is_histogram() ? "histogram" : kTypes[static_cast<int>(spec.type)];
   FamilyText family;
-  family.metadata[0] =
-      fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", spec.name, spec.help, spec.type == MetricType::kInfo ? "gauge" : type);
+  family.metadata[0] = fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", spec.name, spec.help,
+                                   spec.type == MetricType::kInfo ? "gauge" : type);
   family.metadata[1] = fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", spec.family_name(), spec.help, type);
-  if (spec.unit != Unit::kNone) family.metadata[1] += fmt::format("# UNIT {} {}\n", spec.family_name(), spec.unit_name());
+  if (spec.unit != Unit::kNone)
+    family.metadata[1] += fmt::format("# UNIT {} {}\n", spec.family_name(), spec.unit_name());
   for (std::size_t bucket = 0; spec.is_histogram() && bucket <= kClassicBounds; ++bucket) {
     const std::string bound = bucket < kClassicBounds ? bound_text(classic_bound(spec, bucket)) : "+Inf";
     BucketEnd& end = family.bucket_ends.emplace_back();
@@ -93,7 +95,8 @@ char* put_exemplar(char* out, const MetricSpec& spec, const SeriesSet& set, cons
 
 char* put_buckets(char* out, const MetricSpec& spec, const SeriesSet& set, const Sample& sample, bool with_exemplar) {
   const Exemplar* const exemplar = with_exemplar && sample.exemplar >= 0 ? &set.exemplars[sample.exemplar] : nullptr;
-  const std::size_t exemplar_bucket = exemplar != nullptr ? classic_bucket_of(spec, spec.exported(exemplar->value)) : SIZE_MAX;
+  const std::size_t exemplar_bucket =
+      exemplar != nullptr ? classic_bucket_of(spec, spec.exported(exemplar->value)) : SIZE_MAX;
   const auto counts = classic_counts(spec, set.buckets(sample));
   const BucketEnd* const ends = text_of(spec).bucket_ends.data();
 
@@ -121,13 +124,15 @@ char* put_sample(char* out, const MetricSpec& spec, const SeriesSet& set, const 
 
 std::size_t most_bytes(const MetricSpec& spec, const Sample& sample) {
   const std::size_t lines = spec.is_histogram() ? kClassicBounds + 3 : 2;
-  return lines * (spec.name.size() + sample.key->text.size() + kLineOverhead) + (sample.exemplar >= 0 ? kExemplarBytes : 0);
+  return lines * (spec.name.size() + sample.key->text.size() + kLineOverhead) +
+         (sample.exemplar >= 0 ? kExemplarBytes : 0);
 }
 
 }  // namespace
 
 Bytes encode_text(const Selection& selection, bool open_metrics) {
-  // Room for the longest that the text could be, so that writing needs no checks. Pages that it does not reach cost nothing.
+  // Room for the longest that the text could be, so that writing needs no checks. Pages that it does not reach cost
+  // nothing.
   std::size_t room = kLineOverhead;
   for (const MetricSpec& spec : kCatalogue) room += text_of(spec).metadata[1].size() + kLineOverhead;
   for (const SeriesSet* set : selection.sets) {

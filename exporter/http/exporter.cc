@@ -19,12 +19,15 @@ constexpr std::string_view kJson = "application/json";
 constexpr std::string_view kOwnPaths[] = {"/-/healthy", "/-/ready", "/sd", "/report", "/api/processes"};
 constexpr std::size_t kMaxTokenBytes = 8192;
 
-HttpReply plain(int status, std::string_view line) { return {.status = status, .body = Bytes(fmt::format("{}\n", line))}; }
+HttpReply plain(int status, std::string_view line) {
+  return {.status = status, .body = Bytes(fmt::format("{}\n", line))};
+}
 
 absl::StatusOr<std::string> read_token(const std::string& path) {
   if (path.empty()) return "";
   const auto text = read_file(AT_FDCWD, path, kMaxTokenBytes + 1);
-  if (!text.ok()) return absl::Status(text.status().code(), fmt::format("cannot read the token file: {}", message_of(text.status())));
+  if (!text.ok())
+    return absl::Status(text.status().code(), fmt::format("cannot read the token file: {}", message_of(text.status())));
   const absl::string_view token = absl::StripAsciiWhitespace(absl::StripPrefix(*text, "\xef\xbb\xbf"));
   if (token.empty() || text->size() > kMaxTokenBytes || std::ranges::any_of(token, absl::ascii_iscntrl)) {
     return absl::InvalidArgumentError(
@@ -69,11 +72,13 @@ HttpReply Exporter::route(const HttpRequest& request) const {
     return refusal;
   }
   if (request.path == telemetry_path_) return metrics(request);
-  if (request.path == "/sd") return {200, kJson, Bytes(list_targets(*collector_->snapshot(), request.header("Host"), telemetry_path_))};
+  if (request.path == "/sd")
+    return {200, kJson, Bytes(list_targets(*collector_->snapshot(), request.header("Host"), telemetry_path_))};
   if (request.path == "/report") return report(request, false);
   if (request.path == "/api/processes") return report(request, true);
   if (request.path == "/") {
-    return {200, "text/html; charset=utf-8", Bytes(live_page()), fmt::format("Content-Security-Policy: {}\r\n", page_policy())};
+    return {200, "text/html; charset=utf-8", Bytes(live_page()),
+            fmt::format("Content-Security-Policy: {}\r\n", page_policy())};
   }
   return plain(404, fmt::format("no such page; the metrics are at {}", telemetry_path_));
 }
@@ -92,7 +97,8 @@ HttpReply Exporter::report(const HttpRequest& request, bool as_json) const {
   const auto pid = query.find("pid");
   const std::optional<std::string> only = pid == query.end() ? std::nullopt : std::optional(pid->second);
   const Inspection inspection = collector_->inspect(only, only || !as_json);
-  if (only && inspection.processes.empty()) return plain(400, fmt::format("no watched process has pid {}", printable(*only)));
+  if (only && inspection.processes.empty())
+    return plain(400, fmt::format("no watched process has pid {}", printable(*only)));
   if (as_json) return {200, kJson, Bytes(json_report(inspection))};
   return {.body = Bytes(text_report(inspection.processes))};
 }

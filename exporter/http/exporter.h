@@ -31,7 +31,7 @@ class Exporter {
 
   std::string telemetry_path_, token_;
   std::unique_ptr<Collector> collector_;
-  std::atomic<bool> ready_ = false;  // Released once collector_ is set; requests acquire it before they use that.
+  std::atomic<bool> ready_ = false;     // Released once collector_ is set; requests acquire it before they use that.
   std::unique_ptr<HttpServer> server_;  // Last, so that it stops first.
 };
 

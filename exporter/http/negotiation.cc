@@ -70,13 +70,14 @@ std::string url_decoded(absl::string_view text) {
 
 template <typename Choices>
 absl::Status unknown(std::string_view what, std::string_view value, const Choices& choices) {
-  return absl::InvalidArgumentError(fmt::format("unknown {} \"{}\"; the choices are: {}", what, printable(value),
-                                                std::empty(choices) ? "none" : fmt::format("{}", fmt::join(choices, ", "))));
+  return absl::InvalidArgumentError(
+      fmt::format("unknown {} \"{}\"; the choices are: {}", what, printable(value),
+                  std::empty(choices) ? "none" : fmt::format("{}", fmt::join(choices, ", "))));
 }
 
 // Keeps the sets whose `label` is any of the parameter's values.
-absl::Status filter(const Snapshot& snapshot, const Query& query, std::string_view parameter, std::string SeriesSet::*label,
-                    Selection& selection) {
+absl::Status filter(const Snapshot& snapshot, const Query& query, std::string_view parameter,
+                    std::string SeriesSet::*label, Selection& selection) {
   const auto [first, last] = query.equal_range(parameter);
   if (first == last) return absl::OkStatus();
   std::set<std::string_view> choices, wanted;
@@ -153,7 +154,8 @@ absl::StatusOr<Selection> select_series(const Snapshot& snapshot, const Query& q
     selection.groups.set(group - std::begin(kGroupNames));
   }
   if (absl::Status status = filter(snapshot, query, "pid", &SeriesSet::pid, selection); !status.ok()) return status;
-  if (absl::Status status = filter(snapshot, query, "process", &SeriesSet::process, selection); !status.ok()) return status;
+  if (absl::Status status = filter(snapshot, query, "process", &SeriesSet::process, selection); !status.ok())
+    return status;
   return selection;
 }
 

@@ -26,11 +26,12 @@ constexpr std::size_t kLeastBytesToCompress = 1024;
 thread_local std::string* start_error = nullptr;
 
 Bytes gzip(std::string_view plain) {
-  const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(libdeflate_alloc_compressor(1),
-                                                                                            libdeflate_free_compressor);
+  const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
+      libdeflate_alloc_compressor(1), libdeflate_free_compressor);
   if (compressor == nullptr) throw std::bad_alloc();
   Bytes packed(libdeflate_gzip_compress_bound(compressor.get(), plain.size()));
-  packed.shorten_to(libdeflate_gzip_compress(compressor.get(), plain.data(), plain.size(), packed.data(), packed.view().size()));
+  packed.shorten_to(
+      libdeflate_gzip_compress(compressor.get(), plain.data(), plain.size(), packed.data(), packed.view().size()));
   return packed;
 }
 
@@ -56,7 +57,9 @@ void send(mg_connection* connection, const HttpReply& reply, bool with_body) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::start(const std::string& address, Handler handler) {
-  const auto failure = [&](std::string_view cause) { return fmt::format("cannot listen on {}: {}", printable(address), cause); };
+  const auto failure = [&](std::string_view cause) {
+    return fmt::format("cannot listen on {}: {}", printable(address), cause);
+  };
   const std::size_t colon = address.rfind(':');
   const std::string host = address.substr(0, colon);
   if (host.find_first_of("[:") != std::string::npos) {
@@ -68,7 +71,8 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::start(const std::string&
     return absl::InvalidArgumentError(failure("expected HOST:PORT or :PORT, with a port up to 65535"));
   }
 
-  std::unique_ptr<HttpServer> server(new HttpServer(host.empty() || host == "0.0.0.0" ? "127.0.0.1" : host, std::move(handler)));
+  std::unique_ptr<HttpServer> server(
+      new HttpServer(host.empty() || host == "0.0.0.0" ? "127.0.0.1" : host, std::move(handler)));
   mg_callbacks callbacks{};
   callbacks.begin_request = [](mg_connection* connection) {
     return static_cast<const HttpServer*>(mg_get_request_info(connection)->user_data)->answer(connection);
@@ -80,9 +84,21 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::start(const std::string&
   };
   const std::string listen_on = host.empty() ? address.substr(1) : address;
   // One connection holds one thread, so there are enough for dozens of silent clients, and each is cut off soon.
-  const char* options[] = {"listening_ports", listen_on.c_str(), "num_threads", "64", "request_timeout_ms", "2000",
-                           "tcp_nodelay", "1", "enable_keep_alive", "no", "access_control_allow_origin", "",
-                           "access_control_allow_methods", "", nullptr};
+  const char* options[] = {"listening_ports",
+                           listen_on.c_str(),
+                           "num_threads",
+                           "64",
+                           "request_timeout_ms",
+                           "2000",
+                           "tcp_nodelay",
+                           "1",
+                           "enable_keep_alive",
+                           "no",
+                           "access_control_allow_origin",
+                           "",
+                           "access_control_allow_methods",
+                           "",
+                           nullptr};
 
   std::string error;
   start_error = &error;
@@ -129,9 +145,10 @@ int HttpServer::answer(mg_connection* connection) const try {
   const std::string_view method = info.request_method;
   const HttpRequest request{text_or_empty(info.local_uri), text_or_empty(info.query_string),
                             [connection](const char* name) { return text_or_empty(mg_get_header(connection, name)); }};
-  HttpReply reply = method == "GET" || method == "HEAD"
-                        ? handler_(request)
-                        : HttpReply{.status = 405, .body = Bytes("only GET and HEAD\n"), .headers = "Allow: GET, HEAD\r\n"};
+  HttpReply reply =
+      method == "GET" || method == "HEAD"
+          ? handler_(request)
+          : HttpReply{.status = 405, .body = Bytes("only GET and HEAD\n"), .headers = "Allow: GET, HEAD\r\n"};
   if (reply.body.view().size() >= kLeastBytesToCompress && accepts_gzip(request.header("Accept-Encoding"))) {
     reply.body = gzip(reply.body.view());
     reply.headers += "Content-Encoding: gzip\r\n";

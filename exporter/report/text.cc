@@ -48,7 +48,8 @@ void add_heading(std::string& out, const ProcessDetail& process) {
   }
   if (process.observed) out += fmt::format("  observed for {}", time_text(process.observed->length().count()));
   out += '\n';
-  if (process.open_pause) out += fmt::format("PAUSED NOW, for {}\n", time_text(process.open_pause->when.length().count()));
+  if (process.open_pause)
+    out += fmt::format("PAUSED NOW, for {}\n", time_text(process.open_pause->when.length().count()));
 }
 
 void add_mmu(std::string& out, const ProcessDetail& process) {
@@ -58,7 +59,8 @@ void add_mmu(std::string& out, const ProcessDetail& process) {
     for (std::size_t i = 0; i < curve.size(); ++i) {
       const auto& worst = curve[i].lifetime;
       if (!worst || !kMmuWindows[i].exported) continue;
-      line += fmt::format("{} {}/{:.1f}%", line.empty() ? "" : ",", duration_text(curve[i].window), 100 * worst->utilization());
+      line += fmt::format("{} {}/{:.1f}%", line.empty() ? "" : ",", duration_text(curve[i].window),
+                          100 * worst->utilization());
     }
     if (!line.empty()) out += fmt::format("MMU ({}):{}\n", kBasisNames[basis], line);
   }
@@ -73,7 +75,8 @@ void add_distributions(std::string& out, const ProcessDetail& process, Metric me
     Row& cells = rows.emplace_back(Row{named.name, std::to_string(row.total.count), quantity(row.total.sum, named.unit),
                                        quantity(row.total.sum / static_cast<double>(row.total.count), named.unit)});
     for (const double quantile : {0.5, 0.9, 0.99, 0.999}) {
-      cells.push_back(quantity(std::min(process.series.buckets(*sample).quantile_bound(quantile), row.total.max), named.unit));
+      cells.push_back(
+          quantity(std::min(process.series.buckets(*sample).quantile_bound(quantile), row.total.max), named.unit));
     }
     cells.push_back((row.total.max_is_bound ? "<=" : "") + quantity(row.total.max, named.unit));
   }
@@ -110,9 +113,11 @@ void add_history(std::string& out, const ProcessDetail& process) {
     Row& cells = rows.emplace_back(Row{named.group, named.name});
     for (const Tally& tally : {row.last[0], row.last[1], row.last[2], row.total}) {
       const std::string_view per = row.is_rate ? "/s" : "";
-      cells.push_back(tally.count == 0 ? "-"
-                                       : fmt::format("{}{} / {}{}{}", quantity(tally.sum / static_cast<double>(tally.count), named.unit),
-                                                     per, tally.max_is_bound ? "<=" : "", quantity(tally.max, named.unit), per));
+      cells.push_back(tally.count == 0
+                          ? "-"
+                          : fmt::format("{}{} / {}{}{}",
+                                        quantity(tally.sum / static_cast<double>(tally.count), named.unit), per,
+                                        tally.max_is_bound ? "<=" : "", quantity(tally.max, named.unit), per));
     }
   }
   add_table(out, "History: mean / max (<= marks a maximum known only to its bucket)", rows, 2);

@@ -1,4 +1,5 @@
-// libgc's allocation functions. They call one another through these same symbols, so only the outermost call is a request.
+// libgc's allocation functions. They call one another through these same symbols, so only the outermost call is a
+// request.
 #include "instrumentation/boehm/libgc.h"
 
 namespace gcmeter::boehm {
@@ -44,7 +45,8 @@ __attribute__((always_inline)) inline void* allocate_object(size_t bytes, Alloca
   request = {frame, is_slow ? gcmeter_now_ns() : 0};
   void* const object = allocate(gc);
   request.frame = 0;
-  if (object == nullptr) [[unlikely]] return object;
+  if (object == nullptr) [[unlikely]]
+    return object;
   if (request.slow_since == 0) [[likely]] {
     gcmeter_record_alloc_size(types.small, bytes);
   } else {
@@ -85,9 +87,9 @@ bool inside_allocation() { return is_nested(reinterpret_cast<uintptr_t>(__builti
 
 using namespace gcmeter::boehm;
 
-#define GCMETER_ALLOCATOR(is_slow, name, parameters, call)                                 \
-  GCMETER_INTERPOSED void* name parameters {                                               \
-    return allocate_object<is_slow>(bytes, [=](const Libgc& gc) { return gc.call; });     \
+#define GCMETER_ALLOCATOR(is_slow, name, parameters, call)                            \
+  GCMETER_INTERPOSED void* name parameters {                                          \
+    return allocate_object<is_slow>(bytes, [=](const Libgc& gc) { return gc.call; }); \
   }
 
 // The first two are only this call in libgc too, so going straight to it saves a second pass through here.
@@ -95,10 +97,13 @@ GCMETER_ALLOCATOR(false, GC_malloc, (size_t bytes), GC_malloc_kind(bytes, kNorma
 GCMETER_ALLOCATOR(false, GC_malloc_atomic, (size_t bytes), GC_malloc_kind(bytes, kPointerFree))
 GCMETER_ALLOCATOR(false, GC_malloc_kind, (size_t bytes, int kind), GC_malloc_kind(bytes, kind))
 GCMETER_ALLOCATOR(false, GC_malloc_uncollectable, (size_t bytes), GC_malloc_uncollectable(bytes))
-GCMETER_ALLOCATOR(false, GC_generic_malloc_uncollectable, (size_t bytes, int kind), GC_generic_malloc_uncollectable(bytes, kind))
-GCMETER_ALLOCATOR(false, GC_malloc_explicitly_typed, (size_t bytes, GC_descr layout), GC_malloc_explicitly_typed(bytes, layout))
+GCMETER_ALLOCATOR(false, GC_generic_malloc_uncollectable, (size_t bytes, int kind),
+                  GC_generic_malloc_uncollectable(bytes, kind))
+GCMETER_ALLOCATOR(false, GC_malloc_explicitly_typed, (size_t bytes, GC_descr layout),
+                  GC_malloc_explicitly_typed(bytes, layout))
 GCMETER_ALLOCATOR(true, GC_generic_malloc, (size_t bytes, int kind), GC_generic_malloc(bytes, kind))
-GCMETER_ALLOCATOR(true, GC_generic_malloc_ignore_off_page, (size_t bytes, int kind), GC_generic_malloc_ignore_off_page(bytes, kind))
+GCMETER_ALLOCATOR(true, GC_generic_malloc_ignore_off_page, (size_t bytes, int kind),
+                  GC_generic_malloc_ignore_off_page(bytes, kind))
 GCMETER_ALLOCATOR(true, GC_malloc_ignore_off_page, (size_t bytes), GC_malloc_ignore_off_page(bytes))
 GCMETER_ALLOCATOR(true, GC_malloc_atomic_ignore_off_page, (size_t bytes), GC_malloc_atomic_ignore_off_page(bytes))
 

@@ -55,7 +55,8 @@ void attach_once() {
     const unsigned number = real.GC_get_version();
     char version[16];
     std::snprintf(version, sizeof version, "%u.%u.%u", number >> 16 & 0xff, number >> 8 & 0xff, number & 0xff);
-    const gcmeter_options options{.size = sizeof options, .runtime = "libgc", .runtime_version = version, .collector = "boehm"};
+    const gcmeter_options options{
+        .size = sizeof options, .runtime = "libgc", .runtime_version = version, .collector = "boehm"};
     gcmeter_init(&options);
     register_allocations();
     register_collections();

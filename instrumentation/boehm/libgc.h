@@ -7,22 +7,22 @@
 #include <gc/gc_typed.h>
 #include <gcmeter/gcmeter.h>
 
-#define GCMETER_LIBGC_FUNCTIONS(X)       \
-  X(GC_malloc_kind)                      \
-  X(GC_generic_malloc)                   \
-  X(GC_generic_malloc_many)              \
-  X(GC_generic_malloc_ignore_off_page)   \
-  X(GC_generic_malloc_uncollectable)     \
-  X(GC_malloc_ignore_off_page)           \
-  X(GC_malloc_atomic_ignore_off_page)    \
-  X(GC_malloc_uncollectable)             \
-  X(GC_malloc_explicitly_typed)          \
-  X(GC_set_on_collection_event)          \
-  X(GC_get_on_collection_event)          \
-  X(GC_set_max_heap_size)                \
-  X(GC_get_heap_size)                    \
-  X(GC_get_free_bytes)                   \
-  X(GC_get_total_bytes)                  \
+#define GCMETER_LIBGC_FUNCTIONS(X)     \
+  X(GC_malloc_kind)                    \
+  X(GC_generic_malloc)                 \
+  X(GC_generic_malloc_many)            \
+  X(GC_generic_malloc_ignore_off_page) \
+  X(GC_generic_malloc_uncollectable)   \
+  X(GC_malloc_ignore_off_page)         \
+  X(GC_malloc_atomic_ignore_off_page)  \
+  X(GC_malloc_uncollectable)           \
+  X(GC_malloc_explicitly_typed)        \
+  X(GC_set_on_collection_event)        \
+  X(GC_get_on_collection_event)        \
+  X(GC_set_max_heap_size)              \
+  X(GC_get_heap_size)                  \
+  X(GC_get_free_bytes)                 \
+  X(GC_get_total_bytes)                \
   X(GC_get_version)
 
 // The preload exports nothing else.
@@ -44,7 +44,8 @@ extern bool attached;
 void attach();
 inline const Libgc& libgc() {
   // Acquire, paired with the release in attach(), for the pointers and handles.
-  if (!__atomic_load_n(&attached, __ATOMIC_ACQUIRE)) [[unlikely]] attach();
+  if (!__atomic_load_n(&attached, __ATOMIC_ACQUIRE)) [[unlikely]]
+    attach();
   return real;
 }
 

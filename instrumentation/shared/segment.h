@@ -32,7 +32,18 @@ inline constexpr Word kUnknown = GCMETER_UNKNOWN;
 
 using Name = char[kNameBytes];
 
-enum class Kind : std::uint8_t { kNone, kCounter, kSampler, kGauge, kAllocType, kPhase, kCause, kHeap, kSpace, kWorkers };
+enum class Kind : std::uint8_t {
+  kNone,
+  kCounter,
+  kSampler,
+  kGauge,
+  kAllocType,
+  kPhase,
+  kCause,
+  kHeap,
+  kSpace,
+  kWorkers
+};
 
 // What a statistic is. Written once, before it is counted in Header::statistics. Its id is its index, from 1.
 struct Definition {
@@ -161,7 +172,8 @@ inline bool read_event(const Ring& ring, Word ticket, Event& event) {
   return check == check_of(ticket, event);
 }
 
-// Returns the version read; 0 if there is none yet, or the writer overtook every attempt. A frozen writer blocks nobody.
+// Returns the version read; 0 if there is none yet, or the writer overtook every attempt. A frozen writer blocks
+// nobody.
 template <typename Values>
 Word read_record(const Record& record, Values& values) {
   static_assert(sizeof values <= sizeof record.copies[0] && sizeof values % sizeof(Word) == 0);
@@ -170,7 +182,8 @@ Word read_record(const Record& record, Values& values) {
     const Word version = load_acquire(record.version);
     if (version == 0) break;
     Word words[sizeof values / sizeof(Word)];
-    for (std::size_t i = 0; i < sizeof values / sizeof(Word); ++i) words[i] = load_acquire(record.copies[version % 2][i]);
+    for (std::size_t i = 0; i < sizeof values / sizeof(Word); ++i)
+      words[i] = load_acquire(record.copies[version % 2][i]);
     if (load(record.version) != version) continue;
     __builtin_memcpy(static_cast<void*>(&values), words, sizeof values);
     return version;

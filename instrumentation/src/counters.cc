@@ -104,12 +104,15 @@ gcmeter_gauge gcmeter_gauge_register(const char* group, const char* name, gcmete
 }
 
 gcmeter_alloc_type gcmeter_alloc_type_register(const char* name, gcmeter_requester requester) {
-  if (static_cast<unsigned>(requester) > GCMETER_BY_COLLECTOR) return failed<gcmeter_alloc_type>(GCMETER_INVALID_ARGUMENT);
+  if (static_cast<unsigned>(requester) > GCMETER_BY_COLLECTOR)
+    return failed<gcmeter_alloc_type>(GCMETER_INVALID_ARGUMENT);
   return register_as<gcmeter_alloc_type>({Kind::kAllocType, requester, 0, "allocation", name, 0, 2 * kHistogramBytes});
 }
 
 gcmeter_alloc_type gcmeter_alloc_type_standard(gcmeter_standard_alloc type) {
   static constexpr const char* kNames[] = {"tlab", "shared", "gclab", "shared_gc"};
-  if (static_cast<unsigned>(type) > GCMETER_ALLOC_SHARED_GC) return failed<gcmeter_alloc_type>(GCMETER_INVALID_ARGUMENT);
-  return gcmeter_alloc_type_register(kNames[type], type < GCMETER_ALLOC_GCLAB ? GCMETER_BY_MUTATOR : GCMETER_BY_COLLECTOR);
+  if (static_cast<unsigned>(type) > GCMETER_ALLOC_SHARED_GC)
+    return failed<gcmeter_alloc_type>(GCMETER_INVALID_ARGUMENT);
+  return gcmeter_alloc_type_register(kNames[type],
+                                     type < GCMETER_ALLOC_GCLAB ? GCMETER_BY_MUTATOR : GCMETER_BY_COLLECTOR);
 }

@@ -41,7 +41,8 @@ void widen_marks(HeapRecord& record, Word capacity, Word used) {
 Word limit(const Statistic& heap, gcmeter_stat stat) {
   const Header& header = live_segment()->header;
   const bool given = (load_acquire(header.stats_given) >> stat & 1) != 0;
-  return given && std::strcmp(heap.definition.group, generation_or_all(nullptr)) == 0 ? load(header.stats[stat]) : kUnknown;
+  return given && std::strcmp(heap.definition.group, generation_or_all(nullptr)) == 0 ? load(header.stats[stat])
+                                                                                      : kUnknown;
 }
 
 void publish(const Statistic& heap, const HeapRecord& draft) {
@@ -68,11 +69,15 @@ gcmeter_status prepare(Statistic& heap, const Request&) {
 }  // namespace
 
 gcmeter_heap gcmeter_heap_register(const char* generation) {
-  return register_as<gcmeter_heap>(
-      {.kind = Kind::kHeap, .group = generation_or_all(generation), .name = "heap", .needs_record = true, .prepare = prepare});
+  return register_as<gcmeter_heap>({.kind = Kind::kHeap,
+                                    .group = generation_or_all(generation),
+                                    .name = "heap",
+                                    .needs_record = true,
+                                    .prepare = prepare});
 }
 
-void gcmeter_heap_at(gcmeter_heap handle, gcmeter_heap_point point, uint64_t capacity, uint64_t used, uint64_t allocated) {
+void gcmeter_heap_at(gcmeter_heap handle, gcmeter_heap_point point, uint64_t capacity, uint64_t used,
+                     uint64_t allocated) {
   const Statistic* const heap = find_statistic(handle.id_, Kind::kHeap);
   if (heap == nullptr) return;
   if (static_cast<unsigned>(point) > GCMETER_AFTER_GC) return gcmeter_count_invalid_();
@@ -111,5 +116,6 @@ void gcmeter_heap_between(gcmeter_heap heap, uint64_t capacity, uint64_t used) {
 
 uint64_t gcmeter_read_heap_used(gcmeter_heap heap, gcmeter_heap_point point) {
   const HeapDraft* const draft = draft_of(heap);
-  return draft != nullptr && static_cast<unsigned>(point) <= GCMETER_AFTER_GC ? load(draft->latest_used[point]) : kUnknown;
+  return draft != nullptr && static_cast<unsigned>(point) <= GCMETER_AFTER_GC ? load(draft->latest_used[point])
+                                                                              : kUnknown;
 }

@@ -1,4 +1,5 @@
-// What the library's files share. It is C++ that needs no C++ runtime: no exceptions, no allocation, no dynamic statics.
+// What the library's files share. It is C++ that needs no C++ runtime: no exceptions, no allocation, no dynamic
+// statics.
 #pragma once
 
 #include <pthread.h>
@@ -108,11 +109,12 @@ inline void push_event(Ring& ring, const Event& event) {
   store(entry.event.begin, event.begin);
   store(entry.event.end, event.end);
   store(entry.event.tag, event.tag);
-  store_release(entry.check, check_of(ticket, event));  // Paired with read_event(), which would otherwise have to retry.
+  store_release(entry.check,
+                check_of(ticket, event));  // Paired with read_event(), which would otherwise have to retry.
 }
 
-// Lets `update` change the record's values, then publishes them whole. A second writer at the same time is a misuse, and
-// is counted instead of waited for.
+// Lets `update` change the record's values, then publishes them whole. A second writer at the same time is a misuse,
+// and is counted instead of waited for.
 template <typename Values, typename Update>
 void publish_record(Record& record, Update update) {
   if (__atomic_exchange_n(&record.writing, 1, __ATOMIC_ACQUIRE) != 0) return gcmeter_count_invalid_();
@@ -121,7 +123,8 @@ void publish_record(Record& record, Update update) {
   update(values);
   Word words[sizeof values / sizeof(Word)];
   __builtin_memcpy(words, &values, sizeof values);
-  // Releases, paired with read_record(): whoever sees one of these words also sees that the version it began with is gone.
+  // Releases, paired with read_record(): whoever sees one of these words also sees that the version it began with is
+  // gone.
   for (std::size_t i = 0; i < sizeof values / sizeof(Word); ++i) store_release(record.copies[version % 2][i], words[i]);
   store_release(record.version, version);
   store_release(record.writing, 0);

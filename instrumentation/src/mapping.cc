@@ -51,7 +51,8 @@ std::size_t possible_cpus() {
     close(file);
     const char* last = text + (length > 0 ? length : 0);
     while (last > text && last[-1] != '-' && last[-1] != ',') --last;
-    if (const std::size_t highest = std::strtoul(last, nullptr, 10); length > 0 && highest < kMaxCpus) return highest + 1;
+    if (const std::size_t highest = std::strtoul(last, nullptr, 10); length > 0 && highest < kMaxCpus)
+      return highest + 1;
   }
   char mask[kMaxCpus / 8];  // Without /sys: the raw call returns the size of the kernel's own mask.
   const long mask_bytes = syscall(SYS_sched_getaffinity, 0, sizeof mask, mask);
@@ -91,7 +92,8 @@ bool open_chunks(char* base, std::size_t chunks) {
 
 // Chunks stay inaccessible until they are needed, so that mlockall() commits none of them.
 char* map_file(const File& file, char* at) {
-  void* const base = mmap(at, mapping.bytes, PROT_NONE, MAP_SHARED | (at != nullptr ? MAP_FIXED : 0), file.descriptor, 0);
+  void* const base =
+      mmap(at, mapping.bytes, PROT_NONE, MAP_SHARED | (at != nullptr ? MAP_FIXED : 0), file.descriptor, 0);
   if (base == MAP_FAILED) return nullptr;
   munlock(base, mapping.bytes);
   madvise(base, mapping.bytes, MADV_NOHUGEPAGE);  // A huge page would span the lanes of 32 CPUs.
@@ -117,7 +119,8 @@ void publish_mapping() {
   }
 }
 
-// The child keeps what describes it as well as its parent: names, definitions and levels. Everything else starts at zero.
+// The child keeps what describes it as well as its parent: names, definitions and levels. Everything else starts at
+// zero.
 void inherit(Segment& child, const Segment& parent) {
   if (load_acquire(parent.header.named) != 0) {
     std::memcpy(child.header.process, parent.header.process, kNameBytes);
@@ -210,7 +213,8 @@ Word allocate_slots(std::size_t bytes) {
   std::size_t offset = (mapping.lane_used + alignment - 1) / alignment * alignment;
   if (offset + bytes > kLaneBytes) {
     const std::size_t chunks = mapping.chunks_used + 1;
-    if (kSlotsOffset + chunks * chunk_bytes(mapping.cpus) > mapping.bytes || !open_chunks(mapping.base, chunks)) return 0;
+    if (kSlotsOffset + chunks * chunk_bytes(mapping.cpus) > mapping.bytes || !open_chunks(mapping.base, chunks))
+      return 0;
     mapping.chunks_used = chunks;
     offset = 0;
   }

@@ -100,7 +100,8 @@ void start_cycle(Statistic& cycle, gcmeter_span& span, std::uint16_t cause) {
 
 void count_cycle(Segment& segment, Statistic& cycle, const gcmeter_span& span, Word end, double boost) {
   store(cycle.values[kLatestEnd], end);
-  if (const Statistic* cause = find_statistic(span.cause_, Kind::kCause)) gcmeter_add_slowly_(cause->definition.slots, 1, 0);
+  if (const Statistic* cause = find_statistic(span.cause_, Kind::kCause))
+    gcmeter_add_slowly_(cause->definition.slots, 1, 0);
   publish_record<CycleRecord>(segment.records[cycle.definition.record], [&](CycleRecord& record) {
     record.add(static_cast<std::int64_t>(end), static_cast<std::int64_t>(end - span.start_ns_), boost);
   });
@@ -171,14 +172,16 @@ gcmeter_phase gcmeter_phase_register(gcmeter_phase_kind kind, const char* name, 
 
 gcmeter_phase gcmeter_subphase_register(gcmeter_phase parent, const char* name) {
   const Statistic* const above = find_statistic(parent.id_, Kind::kPhase);
-  if (above == nullptr) return failed<gcmeter_phase>(parent.status != GCMETER_OK ? parent.status : GCMETER_INVALID_ARGUMENT);
+  if (above == nullptr)
+    return failed<gcmeter_phase>(parent.status != GCMETER_OK ? parent.status : GCMETER_INVALID_ARGUMENT);
   return register_as<gcmeter_phase>(
       {Kind::kPhase, GCMETER_PHASE_SUBPHASE, 0, above->definition.group, name, parent.id_, kHistogramBytes});
 }
 
 gcmeter_cause gcmeter_cause_register(gcmeter_phase cycle, const char* name) {
   const Statistic* const above = find_cycle(cycle.id_);
-  if (above == nullptr) return failed<gcmeter_cause>(cycle.status != GCMETER_OK ? cycle.status : GCMETER_INVALID_ARGUMENT);
+  if (above == nullptr)
+    return failed<gcmeter_cause>(cycle.status != GCMETER_OK ? cycle.status : GCMETER_INVALID_ARGUMENT);
   return register_as<gcmeter_cause>({Kind::kCause, 0, 0, above->definition.group, name, cycle.id_, sizeof(Word)});
 }
 
@@ -218,7 +221,10 @@ gcmeter_cycles gcmeter_read_cycles(gcmeter_phase handle) {
   }
   const std::int64_t since = static_cast<std::int64_t>(now_ns()) - record.last_end_ns;
   const gcmeter::MeanAndDeviation duration = record.normalized_ns.get();
-  return {record.count, false, record.count >= CycleRecord::kCyclesUntilWarm, static_cast<Word>(since > 0 ? since : 0),
+  return {record.count,
+          false,
+          record.count >= CycleRecord::kCyclesUntilWarm,
+          static_cast<Word>(since > 0 ? since : 0),
           {true, duration.mean, duration.deviation}};
 }
 

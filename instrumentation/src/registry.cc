@@ -67,7 +67,8 @@ gcmeter_counter register_statistic(const Request& request) {
   for (Word id = 1; id <= count; ++id) {
     const Definition& known = segment->statistics[id].definition;
     if (!same_name(known, request)) continue;
-    const bool same_kind = known.kind == request.kind && known.variant == request.variant && known.flags == request.flags;
+    const bool same_kind =
+        known.kind == request.kind && known.variant == request.variant && known.flags == request.flags;
     return same_kind ? handle_of(known, id) : failed<gcmeter_counter>(GCMETER_KIND_MISMATCH);
   }
   if (count >= capacity) return failed<gcmeter_counter>(GCMETER_FULL);
@@ -92,7 +93,8 @@ gcmeter_status gcmeter_init(const gcmeter_options* given) {
   }
   if (options.capacity > kMaxStatistics) return GCMETER_INVALID_ARGUMENT;
   for (const char* name : {options.process, options.runtime, options.runtime_version, options.collector}) {
-    if (const gcmeter_status status = name != nullptr ? check_name(name) : GCMETER_OK; status != GCMETER_OK) return status;
+    if (const gcmeter_status status = name != nullptr ? check_name(name) : GCMETER_OK; status != GCMETER_OK)
+      return status;
   }
 
   const Lock lock(registry_mutex);

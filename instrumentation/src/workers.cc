@@ -54,7 +54,8 @@ void gcmeter_tlab_add_thread(gcmeter_tlab_share* share, uint64_t refills, uint64
       (refills | allocated_bytes | gc_waste_bytes | refill_waste_bytes | slow_allocations) >= GCMETER_VALUE_LIMIT_) {
     return gcmeter_count_invalid_();
   }
-  merge(*share, {refills > 0 ? 1U : 0U, refills, refills, allocated_bytes, gc_waste_bytes, refill_waste_bytes, slow_allocations});
+  merge(*share, {refills > 0 ? 1U : 0U, refills, refills, allocated_bytes, gc_waste_bytes, refill_waste_bytes,
+                 slow_allocations});
 }
 
 void gcmeter_tlab_publish(gcmeter_tlab_share* shares, size_t count) {
@@ -74,8 +75,12 @@ void gcmeter_tlab_publish(gcmeter_tlab_share* shares, size_t count) {
 
 gcmeter_workers gcmeter_workers_register(const char* phase, uint32_t count) {
   if (count == 0 || count > GCMETER_MAX_WORKERS) return failed<gcmeter_workers>(GCMETER_INVALID_ARGUMENT);
-  const auto workers = register_as<gcmeter_workers>(
-      {.kind = Kind::kWorkers, .group = "workers", .name = phase, .needs_record = true, .prepare = prepare, .workers = count});
+  const auto workers = register_as<gcmeter_workers>({.kind = Kind::kWorkers,
+                                                     .group = "workers",
+                                                     .name = phase,
+                                                     .needs_record = true,
+                                                     .prepare = prepare,
+                                                     .workers = count});
   const PrivateState::WorkerSet* const set = set_of(workers);
   return set != nullptr && set->count != count ? failed<gcmeter_workers>(GCMETER_KIND_MISMATCH) : workers;
 }
@@ -94,15 +99,16 @@ gcmeter_worker* gcmeter_worker_get(gcmeter_workers workers, uint32_t index) {
 void gcmeter_workers_flush(gcmeter_workers workers) {
   const PrivateState::WorkerSet* const set = set_of(workers);
   if (set == nullptr) return;
-  publish_record<WorkersRecord>(live_segment()->records[set - private_state->worker_sets], [set](WorkersRecord& record) {
-    record.active = 0;
-    for (Word& bytes : record.survived_bytes) bytes = 0;
-    for (std::uint32_t index = 0; index < set->count; ++index) {
-      gcmeter_worker& worker = set->workers[index];
-      // A pointer that was kept from an earlier phase is as good as a new one.
-      if (!worker.active_ && !worker.gave_time_ && !worker.gave_cards_ && !worker.gave_survivors_) continue;
-      merge(record, worker);
-      worker = {};
-    }
-  });
+  publish_record<WorkersRecord>(
+      live_segment()->records[set - private_state->worker_sets], [set](WorkersRecord& record) {
+        record.active = 0;
+        for (Word& bytes : record.survived_bytes) bytes = 0;
+        for (std::uint32_t index = 0; index < set->count; ++index) {
+          gcmeter_worker& worker = set->workers[index];
+          // A pointer that was kept from an earlier phase is as good as a new one.
+          if (!worker.active_ && !worker.gave_time_ && !worker.gave_cards_ && !worker.gave_survivors_) continue;
+          merge(record, worker);
+          worker = {};
+        }
+      });
 }

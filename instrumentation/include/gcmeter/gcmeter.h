@@ -1,11 +1,11 @@
 /* libgcmeter: what an allocator or a garbage collector calls. C11 or C++; see gcmeter.hpp for scoped timers.
  *
- * Register each statistic once and keep its handle. Registering may lock, and works before gcmeter_init(). Registering the
- * same thing again gives the same handle. A name is 1 to 63 bytes with no control characters.
+ * Register each statistic once and keep its handle. Registering may lock, and works before gcmeter_init(). Registering
+ * the same thing again gives the same handle. A name is 1 to 63 bytes with no control characters.
  *
  * Unless it says otherwise, every other call takes no lock, waits for nothing and allocates nothing. It is safe on any
- * thread, in a signal handler, and while other threads are frozen. A failed or zeroed handle records nowhere. Impossible
- * values are left out and counted in gc_invalid_values_total.
+ * thread, in a signal handler, and while other threads are frozen. A failed or zeroed handle records nowhere.
+ * Impossible values are left out and counted in gc_invalid_values_total.
  *
  * Define GCMETER_DISABLE to compile every call to nothing; the library is then not needed. */
 #ifndef GCMETER_GCMETER_H
@@ -57,12 +57,12 @@ GCMETER_API const char* gcmeter_status_message(gcmeter_status status);
 #define GCMETER_MAX_CAPACITY 1024
 
 typedef struct gcmeter_options {
-  size_t size;                 /* sizeof(gcmeter_options), so that members can be added. */
-  const char* process;         /* The `process` label. Default: $GCMETER_PROCESS, else the executable's name. */
-  const char* runtime;         /* These three label gc_process_info, and may be NULL. */
+  size_t size;         /* sizeof(gcmeter_options), so that members can be added. */
+  const char* process; /* The `process` label. Default: $GCMETER_PROCESS, else the executable's name. */
+  const char* runtime; /* These three label gc_process_info, and may be NULL. */
   const char* runtime_version;
   const char* collector;
-  uint32_t capacity;           /* Most registrations; 0 for GCMETER_MAX_CAPACITY. Less reserves less address space. */
+  uint32_t capacity; /* Most registrations; 0 for GCMETER_MAX_CAPACITY. Less reserves less address space. */
 } gcmeter_options;
 
 /* Names the process and makes it visible to gcmeter. `options` may be NULL. May lock. Starts no thread. */
@@ -88,12 +88,14 @@ enum {
 };
 
 GCMETER_HANDLE_(gcmeter_counter);
-GCMETER_API gcmeter_counter gcmeter_counter_register(const char* group, const char* name, gcmeter_unit unit, unsigned flags);
+GCMETER_API gcmeter_counter gcmeter_counter_register(const char* group, const char* name, gcmeter_unit unit,
+                                                     unsigned flags);
 GCMETER_INLINE void gcmeter_counter_add(gcmeter_counter counter, uint64_t amount);
 
 /* Count, sum, maximum and distribution of values below 2^53. */
 GCMETER_HANDLE_(gcmeter_sampler);
-GCMETER_API gcmeter_sampler gcmeter_sampler_register(const char* group, const char* name, gcmeter_unit unit, unsigned flags);
+GCMETER_API gcmeter_sampler gcmeter_sampler_register(const char* group, const char* name, gcmeter_unit unit,
+                                                     unsigned flags);
 GCMETER_INLINE void gcmeter_sample(gcmeter_sampler sampler, uint64_t value);
 
 /* One word that all CPUs share, so keep it off fast paths. Absent until it is set or added to. */
@@ -108,9 +110,9 @@ GCMETER_API void gcmeter_gauge_add(gcmeter_gauge gauge, int64_t change);
 typedef enum gcmeter_requester { GCMETER_BY_MUTATOR, GCMETER_BY_COLLECTOR } gcmeter_requester;
 
 typedef enum gcmeter_standard_alloc {
-  GCMETER_ALLOC_TLAB,     /* "tlab": a thread's buffer refill. */
-  GCMETER_ALLOC_SHARED,   /* "shared": outside a buffer. */
-  GCMETER_ALLOC_GCLAB,    /* "gclab" and "shared_gc": the same two, asked by the collector. */
+  GCMETER_ALLOC_TLAB,   /* "tlab": a thread's buffer refill. */
+  GCMETER_ALLOC_SHARED, /* "shared": outside a buffer. */
+  GCMETER_ALLOC_GCLAB,  /* "gclab" and "shared_gc": the same two, asked by the collector. */
   GCMETER_ALLOC_SHARED_GC
 } gcmeter_standard_alloc;
 
@@ -122,7 +124,8 @@ GCMETER_INLINE void gcmeter_record_alloc(gcmeter_alloc_type type, uint64_t bytes
 
 /* ---- Timers ---- */
 
-/* The time now, or 0 while timers are suppressed. Two clock reads cost far more than a record, so time slow paths only. */
+/* The time now, or 0 while timers are suppressed. Two clock reads cost far more than a record, so time slow paths only.
+ */
 GCMETER_API uint64_t gcmeter_timer_start(void);
 /* These end a timer. One that was suppressed records nothing. */
 GCMETER_INLINE void gcmeter_record_alloc_since(gcmeter_alloc_type type, uint64_t bytes, uint64_t timer);
@@ -184,8 +187,10 @@ GCMETER_API gcmeter_heap gcmeter_heap_register(const char* generation);
 
 /* Give any of the points, in order, from one thread at a time. The cycle is published whole at GCMETER_RELOCATE_END or
  * GCMETER_AFTER_GC. `allocated` counts from the cycle's first point. Free and reserve are derived. */
-GCMETER_API void gcmeter_heap_at(gcmeter_heap heap, gcmeter_heap_point point, uint64_t capacity, uint64_t used, uint64_t allocated);
-/* Once marking has ended and what to relocate is chosen. `reclaimed` is the garbage that was freed without relocating. */
+GCMETER_API void gcmeter_heap_at(gcmeter_heap heap, gcmeter_heap_point point, uint64_t capacity, uint64_t used,
+                                 uint64_t allocated);
+/* Once marking has ended and what to relocate is chosen. `reclaimed` is the garbage that was freed without relocating.
+ */
 GCMETER_API void gcmeter_heap_selected(gcmeter_heap heap, uint64_t live, uint64_t garbage, uint64_t reclaimed);
 /* Optional, from any thread: the heap between points, for the cycle's high and low marks. */
 GCMETER_API void gcmeter_heap_between(gcmeter_heap heap, uint64_t capacity, uint64_t used);
@@ -206,8 +211,9 @@ GCMETER_API void gcmeter_space_add_used(gcmeter_space space, int64_t change);
 typedef gcmeter_space_usage (*gcmeter_space_sampler)(void* context);
 GCMETER_API void gcmeter_space_sample_with(gcmeter_space space, gcmeter_space_sampler sample, void* context);
 
-/* Runs the spaces' callbacks, and samples the allocation rate for gcmeter_read_alloc_rate(). Call it ten times a second,
- * not in a signal handler; or start the poller, a thread that does so with all signals blocked. Fork does not copy it. */
+/* Runs the spaces' callbacks, and samples the allocation rate for gcmeter_read_alloc_rate(). Call it ten times a
+ * second, not in a signal handler; or start the poller, a thread that does so with all signals blocked. Fork does not
+ * copy it. */
 GCMETER_API void gcmeter_poll(void);
 GCMETER_API gcmeter_status gcmeter_poller_start(void);
 GCMETER_API void gcmeter_poller_stop(void);
@@ -221,7 +227,8 @@ typedef struct gcmeter_tlab_share {
 
 /* One thread's figures since the last cycle. A thread with no refill is not counted as allocating. */
 GCMETER_API void gcmeter_tlab_add_thread(gcmeter_tlab_share* share, uint64_t refills, uint64_t allocated_bytes,
-                                         uint64_t gc_waste_bytes, uint64_t refill_waste_bytes, uint64_t slow_allocations);
+                                         uint64_t gc_waste_bytes, uint64_t refill_waste_bytes,
+                                         uint64_t slow_allocations);
 /* Once a cycle: merges the shares, publishes the result whole, and zeroes them. */
 GCMETER_API void gcmeter_tlab_publish(gcmeter_tlab_share* shares, size_t count);
 
@@ -245,7 +252,8 @@ GCMETER_API void gcmeter_workers_flush(gcmeter_workers workers);
 
 /* ---- Standard figures, which need no registration ---- */
 
-/* Each is absent until it is first given; add 0 to show it from the start. The numbers are part of the segment's layout. */
+/* Each is absent until it is first given; add 0 to show it from the start. The numbers are part of the segment's
+ * layout. */
 typedef enum gcmeter_stat {
   /* Levels. */
   GCMETER_STAT_HEAP_MIN_BYTES,

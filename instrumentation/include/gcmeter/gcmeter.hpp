@@ -133,7 +133,8 @@ class Heap : public Handle<gcmeter_heap> {
 
 class Space : public Handle<gcmeter_space> {
  public:
-  explicit Space(const char* name, const char* generation = nullptr) : Handle(gcmeter_space_register(name, generation)) {}
+  explicit Space(const char* name, const char* generation = nullptr)
+      : Handle(gcmeter_space_register(name, generation)) {}
   void set(std::uint64_t used, std::uint64_t capacity, std::uint64_t max = GCMETER_UNKNOWN) const {
     gcmeter_space_set(raw_, {used, capacity, max});
   }
@@ -141,7 +142,8 @@ class Space : public Handle<gcmeter_space> {
   // `sample` returns a gcmeter_space_usage, and must live until stop_sampling().
   template <typename Callable>
   void sample_with(Callable& sample) const {
-    gcmeter_space_sample_with(raw_, [](void* context) { return (*static_cast<Callable*>(context))(); }, &sample);
+    gcmeter_space_sample_with(
+        raw_, [](void* context) { return (*static_cast<Callable*>(context))(); }, &sample);
   }
   void stop_sampling() const { gcmeter_space_sample_with(raw_, nullptr, nullptr); }
 };

@@ -27,7 +27,8 @@
 
 /* A statistic's slots for one CPU lie this far (as a shift) from those for the next. */
 #define GCMETER_LANE_SHIFT_ 16
-/* A histogram is {count, sum} for zero, the same for each bucket, then the largest value, padded to whole cache lines. */
+/* A histogram is {count, sum} for zero, the same for each bucket, then the largest value, padded to whole cache lines.
+ */
 #define GCMETER_HISTOGRAM_BYTES_ 6848
 #define GCMETER_MAX_WORD_ (2 * (GCMETER_BUCKETS_ + 1))
 #define GCMETER_VALUE_LIMIT_ (UINT64_C(1) << 53)
@@ -51,18 +52,19 @@ GCMETER_API extern gcmeter_hot_page_ gcmeter_hot_;
 /* Everything that the fast paths do not: no rseq, an interrupted sequence, zeros, impossible values and tracing. */
 enum { GCMETER_TIME_ = 1, GCMETER_KEEP_MAX_ = 2 };
 GCMETER_API __attribute__((cold)) void gcmeter_add_slowly_(uint64_t slots, uint64_t amount, unsigned traced_id);
-GCMETER_API __attribute__((cold)) void gcmeter_sample_slowly_(uint64_t slots, uint64_t value, unsigned how, unsigned traced_id);
+GCMETER_API __attribute__((cold)) void gcmeter_sample_slowly_(uint64_t slots, uint64_t value, unsigned how,
+                                                              unsigned traced_id);
 GCMETER_API __attribute__((cold)) void gcmeter_raise_(uint64_t* word, uint64_t value);
 GCMETER_API __attribute__((cold)) void gcmeter_count_invalid_(void);
 
 #if GCMETER_RSEQ_BUILT_
-/* Acquire, paired with the release of rseq_cpus when the segment starts: without it a null handle could see the bound and
- * yet no slots. An unregistered thread's CPU is negative, and so fails the bound too. */
-#define GCMETER_FIND_LANE_OR_FAIL_(slots_offset)                                       \
-  const uint64_t cpus = __atomic_load_n(&gcmeter_hot_.rseq_cpus, __ATOMIC_ACQUIRE);    \
-  const intptr_t area = gcmeter_hot_.rseq_area;                                        \
-  const uint64_t cpu = gcmeter_rseq_cpu_(area);                                        \
-  if (__builtin_expect(cpu >= cpus, 0)) return false;                                  \
+/* Acquire, paired with the release of rseq_cpus when the segment starts: without it a null handle could see the bound
+ * and yet no slots. An unregistered thread's CPU is negative, and so fails the bound too. */
+#define GCMETER_FIND_LANE_OR_FAIL_(slots_offset)                                    \
+  const uint64_t cpus = __atomic_load_n(&gcmeter_hot_.rseq_cpus, __ATOMIC_ACQUIRE); \
+  const intptr_t area = gcmeter_hot_.rseq_area;                                     \
+  const uint64_t cpu = gcmeter_rseq_cpu_(area);                                     \
+  if (__builtin_expect(cpu >= cpus, 0)) return false;                               \
   uint64_t* const lane = (uint64_t*)(void*)(gcmeter_hot_.slots + (slots_offset) + (cpu << GCMETER_LANE_SHIFT_))
 
 GCMETER_INLINE bool gcmeter_try_add_(uint64_t slots, uint64_t amount) {
@@ -72,7 +74,8 @@ GCMETER_INLINE bool gcmeter_try_add_(uint64_t slots, uint64_t amount) {
 
 GCMETER_INLINE bool gcmeter_try_sample_(uint64_t slots, uint64_t slot, uint64_t value, unsigned how) {
   GCMETER_FIND_LANE_OR_FAIL_(slots);
-  /* Raised first, so that no reader sees a value above the maximum. Relaxed: it only ever grows, by compare-and-swap. */
+  /* Raised first, so that no reader sees a value above the maximum. Relaxed: it only ever grows, by compare-and-swap.
+   */
   if ((how & GCMETER_KEEP_MAX_) && value > __atomic_load_n(lane + GCMETER_MAX_WORD_, __ATOMIC_RELAXED)) {
     gcmeter_raise_(lane + GCMETER_MAX_WORD_, value);
   }
@@ -85,13 +88,15 @@ GCMETER_INLINE bool gcmeter_try_sample_(uint64_t slots, uint64_t slot, uint64_t 
 
 GCMETER_INLINE void gcmeter_observe_(uint64_t slots, uint64_t value, unsigned how, unsigned traced_id) {
   const uint64_t bucket = gcmeter_bucket_(how & GCMETER_TIME_ ? gcmeter_time_cells_ : gcmeter_count_cells_, value);
-  if (__builtin_expect(traced_id || bucket >= GCMETER_BUCKETS_ || !gcmeter_try_sample_(slots, bucket + 1, value, how), 0)) {
+  if (__builtin_expect(traced_id || bucket >= GCMETER_BUCKETS_ || !gcmeter_try_sample_(slots, bucket + 1, value, how),
+                       0)) {
     gcmeter_sample_slowly_(slots, value, how, traced_id);
   }
 }
 
 GCMETER_INLINE void gcmeter_counter_add(gcmeter_counter counter, uint64_t amount) {
-  if (__builtin_expect(counter.traced_ || amount >= GCMETER_VALUE_LIMIT_ || !gcmeter_try_add_(counter.slots_, amount), 0)) {
+  if (__builtin_expect(counter.traced_ || amount >= GCMETER_VALUE_LIMIT_ || !gcmeter_try_add_(counter.slots_, amount),
+                       0)) {
     gcmeter_add_slowly_(counter.slots_, amount, counter.traced_ ? counter.id_ : 0);
   }
 }

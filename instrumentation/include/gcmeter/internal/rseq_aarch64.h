@@ -3,8 +3,8 @@
 #ifndef GCMETER_INTERNAL_RSEQ_AARCH64_H
 #define GCMETER_INTERNAL_RSEQ_AARCH64_H
 
-/* The kernel sends a thread that is preempted, migrated or signalled between labels 1 and 2 to label 4, which must follow
- * glibc's signature. The "?" flag lets the linker drop the section with a duplicate inline function. */
+/* The kernel sends a thread that is preempted, migrated or signalled between labels 1 and 2 to label 4, which must
+ * follow glibc's signature. The "?" flag lets the linker drop the section with a duplicate inline function. */
 /* clang-format off */
 #define GCMETER_RSEQ_(commit)                          \
   ".pushsection __rseq_cs, \"aw?\"\n"                  \
@@ -47,14 +47,15 @@ interrupted:
 
 /* One instruction stores the pair, and a thread is interrupted only between instructions. */
 GCMETER_INLINE bool gcmeter_rseq_add_sample_(intptr_t area, uint64_t cpu, uint64_t* count_and_sum, uint64_t value) {
-  __asm__ goto(GCMETER_RSEQ_("ldp x14, x15, [%[bucket]]\n"
-                             "add x14, x14, #1\n"
-                             "add x15, x15, %[value]\n"
-                             "stp x14, x15, [%[bucket]]\n")
-               :
-               : [area] "r"(gcmeter_rseq_address_(area)), [cpu] "r"(cpu), [bucket] "r"(count_and_sum), [value] "r"(value)
-               : "x14", "x15", "cc", "memory"
-               : interrupted);
+  __asm__ goto(
+      GCMETER_RSEQ_("ldp x14, x15, [%[bucket]]\n"
+                    "add x14, x14, #1\n"
+                    "add x15, x15, %[value]\n"
+                    "stp x14, x15, [%[bucket]]\n")
+      :
+      : [area] "r"(gcmeter_rseq_address_(area)), [cpu] "r"(cpu), [bucket] "r"(count_and_sum), [value] "r"(value)
+      : "x14", "x15", "cc", "memory"
+      : interrupted);
   return true;
 interrupted:
   return false;

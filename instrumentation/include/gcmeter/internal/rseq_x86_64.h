@@ -2,8 +2,8 @@
 #ifndef GCMETER_INTERNAL_RSEQ_X86_64_H
 #define GCMETER_INTERNAL_RSEQ_X86_64_H
 
-/* The kernel sends a thread that is preempted, migrated or signalled between labels 1 and 2 to label 4, which must follow
- * glibc's signature. The "?" flag lets the linker drop these sections with a duplicate inline function. */
+/* The kernel sends a thread that is preempted, migrated or signalled between labels 1 and 2 to label 4, which must
+ * follow glibc's signature. The "?" flag lets the linker drop these sections with a duplicate inline function. */
 /* clang-format off */
 #define GCMETER_RSEQ_(commit)                          \
   ".pushsection __rseq_cs, \"aw?\"\n"                  \
