@@ -1,4 +1,4 @@
-gcmeter_folder_library(gcmeter_hotspot gcmeter_collectors)
+gcmeter_folder_library(gcmeter_hotspot gcmeter_collectors absl::node_hash_map)
 
 add_subdirectory(log)
 add_subdirectory(jfr)

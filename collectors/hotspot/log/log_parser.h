@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "collectors/hotspot/ownership.h"
 #include "collectors/hotspot/vocabulary.h"
 #include "collectors/model/process_model.h"
 
@@ -19,32 +20,6 @@ struct LiveClock {
   std::optional<Nanos> jvm_start;    // When uptime was zero.
   std::optional<Nanos> unix_origin;  // Unix time at zero on the model's clock.
   Nanos monotonic_offset{};          // The JVM's CLOCK_MONOTONIC minus ours: not zero in a time namespace.
-};
-
-// What another source may own instead of the log. All else that a log has is always the log's.
-enum class Statistic {
-  kPauses,          // gc_pause_duration_seconds, and MMU with basis "pauses".
-  kSafepoints,      // The safepoint histograms and stalls, and MMU with basis "all". Not the JVM's own totals.
-  kCollections,     // gc_collections_total.
-  kTlabTotals,      // gc_tlab_*_total.
-  kTlabLast,        // The TLAB gauges.
-  kAges,            // gc_survivor_bytes, gc_survived_bytes_total, gc_tenuring_threshold.
-  kSpaces,          // gc_space_*, as of the last collection.
-  kMetaspace,       // gc_metaspace_bytes.
-  kHeapLimits,      // gc_heap_limit_bytes.
-  kAllocatedBytes,  // gc_allocated_bytes_total, worked out from the heap between collections.
-  kPromotedBytes,   // gc_promoted_bytes_total.
-  kCpuTime,         // gc_cpu_seconds_total.
-  kInfo,            // The runtime, version and collector of gc_process_info.
-};
-inline constexpr std::size_t kStatisticCount = 13;
-
-// What a log has been seen to hold. Nothing here turns false again, until a restart.
-struct LogCoverage {
-  bool pauses = false;        // Every pause has a line. For ZGC that takes gc+phases.
-  bool pause_starts = false;  // And a line when it starts, so that open_pause() can be trusted.
-  bool safepoints = false;
-  bool stalls = false;  // Stalls are logged, or the collector has none.
 };
 
 struct LogFacts {
@@ -100,8 +75,10 @@ class LogParser {
   // The next bytes do not follow the last (truncation, a lost file, a seek to the end). Drops the unfinished line and
   // what is open. Bases are covered afresh from the next line, so uncover() them first if events were lost.
   void skip();
-  // The input has ended, or this file of a set has: takes in a last line that has no line end, if it is whole.
+  // One file of a set has ended: takes in a last line that has no line end, if it is whole.
   void flush();
+  // The log has ended: flush(), and takes in a pause that was waiting for the lines that follow it.
+  void finish();
 
   [[nodiscard]] const LogFacts& facts() const;
   // The pause whose start line has come and whose end has not. The caller gives it to the model if the log owns it.

@@ -1,0 +1,98 @@
+#include "collectors/hotspot/log/unified_reader.h"
+
+namespace gcmeter::hotspot {
+
+std::size_t UnifiedReader::decorations_in(std::string_view text) {
+  if (!text.starts_with('[')) return 0;
+  // The JVM pads decorations to the widest so far, so they nearly always end where the last line's did.
+  if (usual_last_bracket_ > 0 && text.size() > usual_length_ && text[usual_length_ - 1] == ']' &&
+      text[usual_length_] == ' ' && text[usual_last_bracket_] == '[' && text[usual_last_bracket_ - 1] == ']') {
+    return usual_length_;
+  }
+  const std::size_t length = decorations_length(text);
+  if (length > 0) {
+    usual_length_ = length;
+    usual_last_bracket_ = text.rfind('[', length - 1);
+  }
+  return length;
+}
+
+Outcome UnifiedReader::read(std::string_view text) {
+  // An application's unfinished line, or a container runtime's prefix, may come before the decorations.
+  constexpr int kMaxFalseStarts = 8;
+  for (int attempt = 0; attempt <= kMaxFalseStarts; ++attempt) {
+    const std::size_t length = decorations_in(text);
+    if (length > 0 || (attempt == 0 && !is_decorated_)) {
+      const std::size_t message = length == 0 ? 0 : std::min(length + 1, text.size());
+      const Outcome outcome = read_message(text.substr(0, length), text.substr(message));
+      if (outcome != Outcome::kForeign) return outcome;
+    }
+    const std::size_t next = text.find('[', std::max<std::size_t>(length, 1));
+    if (next == std::string_view::npos) break;
+    text.remove_prefix(next);
+  }
+  return Outcome::kForeign;
+}
+
+Outcome UnifiedReader::read_message(std::string_view decorations, std::string_view message) {
+  Line& line = state_.line;
+  line.decorations = decorations;
+  line.gc_id.reset();
+  line.generation = Generation::kAll;
+  line.has_time = false;
+
+  Scanner text(message);
+  if (text.skip("GC(")) {
+    line.gc_id = text.integer();
+    if (!text.expect(")").ok()) return Outcome::kForeign;
+    text.skip(" ");
+    if (text.skip("y: ") || text.skip("Y: ")) line.generation = Generation::kYoung;
+    if (text.skip("O: ")) line.generation = Generation::kOld;
+  }
+  const std::size_t indented = text.rest().size();
+  line.message = text.blanks().rest();
+  line.indent = static_cast<int>(indented - line.message.size());
+
+  const auto is_trusted = [&] {
+    return line.gc_id || !line.tags().empty() || line.message.starts_with("Safepoint \"");
+  };
+  if (line.generation != Generation::kAll) {
+    state_.set_collector(Collector::kZgcGenerational);
+  } else if (state_.events.collector() == Collector::kUnknown) {
+    const Collector signer = Grammar::signed_by(line.message);
+    if (signer != Collector::kUnknown &&
+        (is_trusted() || line.decorations.find("[safepoint") != std::string_view::npos)) {
+      state_.set_collector(signer);
+    }
+  }
+  if (grammar_of_ != state_.events.collector()) grammar_ = &Grammar::of(grammar_of_ = state_.events.collector());
+
+  const Rule* const rule = grammar_->find(line.message, line.gc_id.has_value());
+  // Stamps are read where a restart could show: once for each collection, and on the lines outside any.
+  if (line.gc_id ? line.gc_id != last_id_ : rule != nullptr) {
+    const Stamps stamps = unified_stamps(decorations, state_.clock.needs_date());
+    if (!line.gc_id && is_decorated_ && stamps.empty() && state_.events.seen()) return Outcome::kForeign;
+    const bool starts_again = rule != nullptr && rule->scope == Scope::kStartup && state_.events.has_events();
+    if (starts_again || state_.clock.is_restart(stamps, false)) return Outcome::kRestart;
+    state_.set_time(stamps);
+    if (line.gc_id) last_id_ = line.gc_id;
+  }
+  if (!grammar_->read(state_, rule) && !line.gc_id && line.tags().empty()) return Outcome::kForeign;
+
+  last_decorations_ = decorations;
+  is_decorated_ |= !decorations.empty();
+  is_unified_ |= is_decorated_ || line.gc_id || (rule != nullptr && rule->scope == Scope::kStartup);
+  return Outcome::kRead;
+}
+
+void UnifiedReader::keep_last_decorations() {
+  if (last_decorations_.data() != kept_decorations_.data()) kept_decorations_ = last_decorations_;
+  last_decorations_ = kept_decorations_;
+}
+
+void UnifiedReader::reach_last_line() {
+  const Stamps stamps = unified_stamps(last_decorations_, state_.clock.needs_date());
+  if (!state_.clock.is_restart(stamps, true)) state_.set_time(stamps);
+}
+
+}  // namespace gcmeter::hotspot
