@@ -19,6 +19,7 @@ install_compressed(debian/changelog.in changelog ${CMAKE_INSTALL_DOCDIR})
 install(FILES debian/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES systemd/gcmeter.service DESTINATION lib/systemd/system)
+install(FILES systemd/jvm-attach.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/gcmeter/systemd)
 install(DIRECTORY prometheus nginx DESTINATION ${CMAKE_INSTALL_DATADIR}/gcmeter)
 install(DIRECTORY ../grafana/dashboards ../grafana/provisioning DESTINATION ${CMAKE_INSTALL_DATADIR}/gcmeter/grafana)
 

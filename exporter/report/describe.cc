@@ -29,7 +29,13 @@ constexpr std::pair<Metric, std::string_view> kGroups[] = {
 
 }  // namespace
 
-std::string time_text(double nanoseconds) { return scaled(nanoseconds, 1000, {"ns", "us", "ms", "s"}); }
+std::string time_text(double nanoseconds) {
+  constexpr double kMinute = 60e9, kHour = 60 * kMinute;
+  if (nanoseconds >= 2 * kHour) return fmt::format("{:.1f} h", nanoseconds / kHour);
+  if (nanoseconds >= 2 * kMinute) return fmt::format("{:.1f} min", nanoseconds / kMinute);
+  return scaled(nanoseconds, 1000, {"ns", "us", "ms", "s"});
+}
+
 std::string bytes_text(double bytes) { return scaled(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB"}); }
 
 RowName name_of(const HistoryRow& row) {

@@ -9,6 +9,7 @@ namespace gcmeter {
 
 // Three or four digits and a unit: "12.3 ms", "1.50 GiB".
 std::string time_text(double nanoseconds);
+inline std::string time_text(Nanos time) { return time_text(static_cast<double>(time.count())); }
 std::string bytes_text(double bytes);
 
 struct RowName {

@@ -1,5 +1,6 @@
 #include "exporter/report/text.h"
 
+#include <absl/time/time.h>
 #include <fmt/core.h>
 
 #include <map>
@@ -8,6 +9,7 @@
 #include "collectors/base/text.h"
 #include "collectors/model/heap_table.h"
 #include "exporter/report/describe.h"
+#include "exporter/report/findings.h"
 
 namespace gcmeter {
 namespace {
@@ -46,10 +48,9 @@ void add_heading(std::string& out, const ProcessDetail& process) {
       if (const std::string_view value = info.key->label(name); !value.empty()) out += fmt::format("  {}", value);
     }
   }
-  if (process.observed) out += fmt::format("  observed for {}", time_text(process.observed->length().count()));
+  if (process.observed) out += fmt::format("  observed for {}", time_text(process.observed->length()));
   out += '\n';
-  if (process.open_pause)
-    out += fmt::format("PAUSED NOW, for {}\n", time_text(process.open_pause->when.length().count()));
+  if (process.open_pause) out += fmt::format("PAUSED NOW, for {}\n", time_text(process.open_pause->when.length()));
 }
 
 void add_mmu(std::string& out, const ProcessDetail& process) {
@@ -64,6 +65,28 @@ void add_mmu(std::string& out, const ProcessDetail& process) {
     }
     if (!line.empty()) out += fmt::format("MMU ({}):{}\n", kBasisNames[basis], line);
   }
+}
+
+void add_findings(std::string& out, const ProcessDetail& process) {
+  const std::vector<Finding> findings = find_findings(process);
+  if (!findings.empty()) out += "\nFindings\n";
+  for (const Finding& finding : findings) out += fmt::format("  {}. {}\n", finding.headline, finding.evidence);
+}
+
+void add_longest_pauses(std::string& out, const ProcessDetail& process) {
+  constexpr std::size_t kShown = 5;
+  const std::optional<Nanos> origin = process.series.unix_origin;
+  std::vector<Row> rows = {{"began", "phase", "cause", "GC id", "length"}};
+  for (const auto& [pause, parts] : process.timeline->longest_pauses()) {
+    if (rows.size() > kShown) break;
+    rows.push_back(
+        {origin ? absl::FormatTime("%F %H:%M:%E3S %Z", absl::FromUnixNanos((*origin + pause.when.begin).count()),
+                                   absl::LocalTimeZone())
+                : fmt::format("{:.3f} s", to_seconds(pause.when.begin)),
+         std::string(pause.phase->label("phase")), pause.cause != nullptr ? *pause.cause : "-",
+         pause.gc_id ? std::to_string(*pause.gc_id) : "-", time_text(pause.when.length())});
+  }
+  add_table(out, "Longest pauses", rows, 3);
 }
 
 void add_distributions(std::string& out, const ProcessDetail& process, Metric metric, std::string_view title) {
@@ -138,7 +161,9 @@ std::string text_report(std::span<const ProcessDetail> processes) {
     if (!out.empty()) out += "\n\n";
     add_heading(out, process);
     add_mmu(out, process);
+    add_findings(out, process);
     add_distributions(out, process, Metric::kPauseDuration, "Pauses (quantiles are bucket bounds, at most 9% high)");
+    add_longest_pauses(out, process);
     add_distributions(out, process, Metric::kStallDuration, "Stalls");
     add_heap(out, process.series);
     add_distributions(out, process, Metric::kAllocationSize, "Allocation size by request type");

@@ -7,6 +7,7 @@
 
 namespace gcmeter {
 
+// Requires details with their timelines.
 std::string text_report(std::span<const ProcessDetail> processes);
 
 }  // namespace gcmeter

@@ -1,6 +1,6 @@
 """The chart, the compose file and the sidecar, as far as they can be checked with no cluster or container engine.
 
-.ci/steps/60-deploy installs the tools.
+.ci/steps/15-deploy installs the tools.
 """
 import json
 import re
@@ -17,7 +17,7 @@ COMPOSE = TOOLS / "compose/bin/docker-compose"
 CHART = ROOT / "deploy/helm/gcmeter"
 
 pytestmark = pytest.mark.slow
-needs_helm = pytest.mark.skipif(not HELM.exists(), reason="needs helm: run .ci/steps/60-deploy")
+needs_helm = pytest.mark.skipif(not HELM.exists(), reason="needs helm: run .ci/steps/15-deploy")
 
 
 def output(*command):
@@ -69,7 +69,7 @@ def test_chart_fits_an_old_cluster_without_the_operator():
     assert "appArmorProfile" not in pod["spec"]["containers"][0]["securityContext"]
 
 
-@pytest.mark.skipif(not COMPOSE.exists(), reason="needs docker-compose: run .ci/steps/60-deploy")
+@pytest.mark.skipif(not COMPOSE.exists(), reason="needs docker-compose: run .ci/steps/15-deploy")
 def test_compose_file_is_valid_and_mounts_what_exists():
     services = json.loads(output(COMPOSE, "-f", ROOT / "deploy/docker/compose.yml", "config", "--format=json"))["services"]
     mounts = [volume["source"] for service in services.values() for volume in service.get("volumes", [])

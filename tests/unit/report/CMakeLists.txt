@@ -1,0 +1,1 @@
+gcmeter_unit_tests(report_test gcmeter_report)
