@@ -169,7 +169,7 @@ export function board({ uid, title, description, manyProcesses }, rows) {
     )
     .withVariable(new dashboard.DatasourceVariableBuilder('datasource').label('data source').type('prometheus'))
     .withVariable(anyOf(variable('job', 'gcmeter_build_info')).allValue('.+'))
-    .withVariable(anyOf(variable('instance', 'gcmeter_build_info{job=~"$job"}')).allValue('.+'))
+    .withVariable(anyOf(variable('instance', 'gc_process_up{job=~"$job"}')).allValue('.+'))
     .withVariable(manyProcesses ? anyOf(processes).allValue('.+') : processes);
   for (const [name, panels] of Object.entries(rows)) {
     builder.withRow(new dashboard.RowBuilder(name));

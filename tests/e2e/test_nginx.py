@@ -64,5 +64,5 @@ def test_tls_reaches_gcmeter_and_keeps_its_token(lab, host):
     wait_for(lambda: "gc_pause_duration_seconds_count{" in fetch("/metrics", TOKEN)[1], "Guile's pauses")
     assert fetch("/metrics", {})[0] == 401
     assert fetch("/metrics", TOKEN, "POST")[0] == 403
-    [group] = json.loads(fetch("/sd", TOKEN)[1])
-    assert group["targets"] == [f"[::1]:{port}" if host == "::1" else f"{host}:{port}"]
+    targets = {target for group in json.loads(fetch("/sd", TOKEN)[1]) for target in group["targets"]}
+    assert targets == {f"[::1]:{port}" if host == "::1" else f"{host}:{port}"}
