@@ -25,6 +25,8 @@ GCMETER_METRIC(kSubphaseDuration, "gc_subphase_duration_seconds", kSummary, kSec
 GCMETER_METRIC(kSafepointDuration, "gc_safepoint_duration_seconds", kPauseHistogram, kSeconds, kPhases, "", "Length of each whole safepoint, for GC or not, the time to reach it included.")
 GCMETER_METRIC(kTimeToSafepoint, "gc_time_to_safepoint_seconds", kPauseHistogram, kSeconds, kPhases, "", "Time from asking threads to stop until the last one had.")
 GCMETER_METRIC(kSafepointsByOperation, "gc_safepoint_operation_seconds", kSummary, kSeconds, kPhases, "operation", "Count and whole length of safepoints, by the operation that asked for them.")
+GCMETER_METRIC(kJvmPauses, "gc_jvm_pauses_total", kCounter, kNone, kPhases, "phase,generation", "GC pauses since the JVM started, from its own counters. The same pauses as in gc_pause_duration_seconds, which may count from later.")
+GCMETER_METRIC(kJvmPauseTime, "gc_jvm_pause_seconds_total", kCounter, kSeconds, kPhases, "phase,generation", "Time in GC pauses since the JVM started, from its own counters.")
 GCMETER_METRIC(kSafepoints, "gc_safepoints_total", kCounter, kNone, kPhases, "", "Safepoints since the JVM started, from its own counter.")
 GCMETER_METRIC(kSafepointTime, "gc_safepoint_time_seconds_total", kCounter, kSeconds, kPhases, "stage", "Time spent reaching safepoints (reach) and in them (work) since the JVM started, from its own counters.")
 GCMETER_METRIC(kPauseInProgress, "gc_pause_in_progress_seconds", kGauge, kSeconds, kPhases, "", "How long the pause that is running now has lasted; 0 when none is.")

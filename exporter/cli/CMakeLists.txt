@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(gcmeter_cli ${sources})
 set_target_properties(gcmeter_cli PROPERTIES OUTPUT_NAME gcmeter)
-target_link_libraries(gcmeter_cli PRIVATE gcmeter_http gcmeter_hotspot_recorded CLI11::CLI11 PkgConfig::re2)
+target_link_libraries(gcmeter_cli PRIVATE gcmeter_http gcmeter_hotspot_live gcmeter_hotspot_recorded CLI11::CLI11 PkgConfig::re2)
 add_dependencies(gcmeter_cli gcmeter_boehm)
 
 file(RELATIVE_PATH preload ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/gcmeter/libgcmeter-boehm.so)

@@ -109,14 +109,19 @@ void add_process_flags(CLI::App& command, DiscoveryOptions& discovery) {
       ->check(CLI::Range(1, 65536));
 }
 
-void add_jvm_flags(CLI::App& command, HotspotOptions& hotspot) {
+void add_log_flag(CLI::App& command, HotspotOptions& hotspot) {
   command.add_option("--jvm.log", hotspot.log_globs, "Also follow the GC logs that match; repeatable")
       ->allow_extra_args(false)
       ->type_name("GLOB")
       ->default_str("");
+}
+
+void add_attach_flags(CLI::App& command, HotspotOptions& hotspot) {
   command.add_flag("--jvm.attach", hotspot.attach, "Add a GC log of our own to each JVM, and remove it on exit");
   command.add_flag("--jvm.allocations", hotspot.allocations,
                    "Start a flight recording in each JVM, for allocation histograms");
+  add_duration(command, "--jvm.lease", hotspot.lease, 4s, 24h,
+               "How long a flight recording outlives a gcmeter that is killed");
 }
 
 CLI::App& add_command(CLI::App& app, const char* name, const char* help, Flags& flags, int (*function)(const Flags&)) {
@@ -131,13 +136,19 @@ void add_serve(CLI::App& app, Flags& flags) {
   add_web_flags(command, flags.web);
   add_process_flags(command, flags.collector.discovery);
   add_duration(command, "--process.min-age", flags.collector.discovery.min_age, 0s, 24h, "Leave out younger processes");
-  add_jvm_flags(command, flags.hotspot);
+  add_log_flag(command, flags.hotspot);
+  add_attach_flags(command, flags.hotspot);
 }
 
 void add_run(CLI::App& app, Flags& flags) {
   CLI::App& command =
       add_command(app, "run", "Start a command fully instrumented, and serve /metrics until it ends", flags, run);
   add_web_flags(command, flags.web);
+  command.preparse_callback([&flags](std::size_t) { flags.hotspot.attach = flags.hotspot.allocations = true; });
+  command.add_flag_callback(
+      "--no-jvm.attach", [&flags] { flags.hotspot.attach = false; }, "Add no GC log to a JVM");
+  command.add_flag_callback(
+      "--no-jvm.allocations", [&flags] { flags.hotspot.allocations = false; }, "Start no flight recording in a JVM");
   command.footer("The command follows --, as in: gcmeter run -- guile program.scm");
 }
 
@@ -155,6 +166,13 @@ void add_report(CLI::App& app, Flags& flags) {
       ->default_str("");
 }
 
+void add_doctor(CLI::App& app, Flags& flags) {
+  CLI::App& command = add_command(
+      app, "doctor", "Say what is measured for each process, what is not, and what to change", flags, doctor);
+  add_process_flags(command, flags.collector.discovery);
+  add_log_flag(command, flags.hotspot);
+}
+
 }  // namespace
 
 std::variant<Flags, int> parse_flags(int argc, char** argv) {
@@ -167,6 +185,7 @@ std::variant<Flags, int> parse_flags(int argc, char** argv) {
   add_serve(app, flags);
   add_run(app, flags);
   add_report(app, flags);
+  add_doctor(app, flags);
   try {
     // The command's words must reach it untouched, and CLI11 would take one such as [1,2] for a list.
     char** const dashes = argc > 1 && std::string_view(argv[1]) == "run"

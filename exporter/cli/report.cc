@@ -65,10 +65,9 @@ absl::StatusOr<Inspection> inspect_process(const Flags& flags, pid_t pid) {
   options.discovery.min_age = {};
   const auto collector = Collector::start(std::move(options));
   if (!collector.ok()) return collector.status();
-  (*collector)->wait_until_ready();
 
   constexpr Nanos kPatience = 5min;  // A JVM's log may hold gigabytes already.
-  Inspection inspection = (*collector)->inspect(std::nullopt, true, kPatience);
+  Inspection inspection = inspect_once(**collector, true, kPatience);
   if (!inspection.unwatched.empty()) {
     return absl::PermissionDeniedError(fmt::format("cannot read process {}: {}", pid, inspection.unwatched[0].reason));
   }
@@ -95,11 +94,7 @@ std::string render(Inspection inspection, ReportFormat format) {
 int report(const Flags& flags) {
   auto inspection = flags.pid ? inspect_process(flags, *flags.pid) : inspect_files(flags);
   if (!inspection.ok()) return fail(inspection.status());
-  const std::string text = render(*std::move(inspection), flags.format);
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    return fail(errno_status("cannot write the report"));
-  }
-  return 0;
+  return print(render(*std::move(inspection), flags.format));
 }
 
 }  // namespace gcmeter

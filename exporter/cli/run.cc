@@ -1,9 +1,11 @@
 #include <fmt/core.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
 
+#include "collectors/hotspot/live/java_launch.h"
 #include "exporter/cli/child.h"
 #include "exporter/cli/commands.h"
 #include "exporter/cli/serving.h"
@@ -32,11 +34,12 @@ absl::Status add_preload() {
   return absl::OkStatus();
 }
 
-}  // namespace
-
-int run(const Flags& flags) {
+// Returns the command's wait status.
+int run_and_serve(Flags flags) {
   Child child;
-  if (const absl::Status status = add_preload(); !status.ok()) return fail(status);
+  if (const absl::Status status = add_preload(); !status.ok()) return W_EXITCODE(fail(status), 0);
+  const JavaLaunch launch(flags.program, flags.hotspot);
+  flags.hotspot.launch_directory = launch.directory();
 
   // The command may be a script that starts the real program.
   CollectorOptions options = collector_options(flags);
@@ -44,15 +47,19 @@ int run(const Flags& flags) {
   options.discovery.min_age = {};
   options.discovery.period = std::chrono::milliseconds(200);
   auto exporter = start_serving(flags.web, std::move(options));
-  if (!exporter.ok()) return fail(exporter.status());
+  if (!exporter.ok()) return W_EXITCODE(fail(exporter.status()), 0);
 
-  if (const absl::Status status = child.start(flags.program); !status.ok()) {
-    return fail(status, absl::IsNotFound(status) ? kNoSuchCommand : kCannotExecute);
+  if (const absl::Status status = child.start(launch.command()); !status.ok()) {
+    return W_EXITCODE(fail(status, absl::IsNotFound(status) ? kNoSuchCommand : kCannotExecute), 0);
   }
   raise_descriptor_limit();
   const int wait_status = child.wait();
   stop_serving(*std::move(exporter));
-  return Child::end_like(wait_status);
+  return wait_status;
 }
+
+}  // namespace
+
+int run(const Flags& flags) { return Child::end_like(run_and_serve(flags)); }
 
 }  // namespace gcmeter

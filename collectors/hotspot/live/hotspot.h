@@ -10,9 +10,11 @@
 namespace gcmeter {
 
 struct HotspotOptions {
-  std::vector<std::string> log_globs;  // --jvm.log
-  bool attach = false;                 // --jvm.attach
-  bool allocations = false;            // --jvm.allocations
+  std::vector<std::string> log_globs;      // --jvm.log
+  bool attach = false;                     // --jvm.attach
+  bool allocations = false;                // --jvm.allocations
+  Nanos lease = std::chrono::minutes(10);  // How long a recording may outlive gcmeter.
+  std::string launch_directory;            // Of a JavaLaunch, whose JVM records from its start and needs no attaching.
 };
 
 // The two halves share what they know, so that no log is served both with its JVM and by itself.
