@@ -1,5 +1,10 @@
-find_package(GTest CONFIG REQUIRED)
-find_package(benchmark CONFIG REQUIRED)
+if(CMAKE_CROSSCOMPILING)
+  set(INSTALL_GTEST OFF)
+  add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL)  # Debian's sources, built for the target.
+else()
+  find_package(GTest CONFIG REQUIRED)
+  find_package(benchmark CONFIG REQUIRED)
+endif()
 
 # gcmeter_unit_tests(name libraries...): one program of every *.cc in the calling folder.
 function(gcmeter_unit_tests name)
@@ -31,7 +36,11 @@ function(gcmeter_fuzzer name)
   target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
 endfunction()
 
-file(GLOB folders CONFIGURE_DEPENDS */*/CMakeLists.txt)
+file(GLOB folders CONFIGURE_DEPENDS unit/*/CMakeLists.txt bench/*/CMakeLists.txt fuzz/*/CMakeLists.txt
+     workloads/*/CMakeLists.txt)
+if(NOT GCMETER_EXPORTER)
+  set(folders unit/library/CMakeLists.txt)
+endif()
 foreach(folder IN LISTS folders)
   cmake_path(GET folder PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -97,6 +97,10 @@ struct MetricSpec {
   [[nodiscard]] constexpr std::string_view family_name() const {
     return type == MetricType::kCounter || type == MetricType::kInfo ? name.substr(0, name.rfind('_')) : name;
   }
+  [[nodiscard]] constexpr std::string_view type_name() const {
+    constexpr std::string_view kNames[] = {"counter", "gauge", "info", "summary"};
+    return is_histogram() ? "histogram" : kNames[static_cast<int>(type)];
+  }
   [[nodiscard]] constexpr std::string_view unit_name() const { return kUnitNames[static_cast<int>(unit)]; }
   // A held value in the exported unit.
   [[nodiscard]] constexpr double exported(double held) const { return unit == Unit::kSeconds ? held / 1e9 : held; }

@@ -51,8 +51,7 @@ struct FamilyText {
 };
 
 FamilyText describe(const MetricSpec& spec) {
-  constexpr std::string_view kTypes[] = {"counter", "gauge", "info", "summary"};
-  const std::string_view type = spec.is_histogram() ? "histogram" : kTypes[static_cast<int>(spec.type)];
+  const std::string_view type = spec.type_name();
   FamilyText family;
   family.metadata[0] = fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", spec.name, spec.help,
                                    spec.type == MetricType::kInfo ? "gauge" : type);

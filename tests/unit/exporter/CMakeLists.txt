@@ -1,0 +1,1 @@
+gcmeter_unit_tests(exporter_tests gcmeter_http gcmeter::static gcmeter::prometheus)

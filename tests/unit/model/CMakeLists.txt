@@ -1,0 +1,1 @@
+gcmeter_unit_tests(model_tests gcmeter_collectors)

@@ -1,0 +1,10 @@
+add_executable(instrumented instrumented.c)
+target_link_libraries(instrumented PRIVATE gcmeter::static)
+
+find_library(GC_LIBRARY gc REQUIRED)
+add_executable(boehm_host boehm_host.c)
+add_library(boehm_plugin MODULE boehm_host.c)
+set_target_properties(boehm_plugin PROPERTIES C_VISIBILITY_PRESET default)
+foreach(target boehm_host boehm_plugin)
+  target_link_libraries(${target} PRIVATE ${GC_LIBRARY} Threads::Threads)
+endforeach()
