@@ -43,6 +43,7 @@ inline bool uses_rseq() { return GCMETER_RSEQ_BUILT_ && gcmeter_hot_.rseq_cpus !
 
 // For a test that fills the segment or changes the process. Its failures print as usual.
 inline void in_child(const std::function<void()>& test, pid_t (*make_child)() = fork) {
+  fflush(nullptr);
   const pid_t child = make_child();
   ASSERT_GE(child, 0);
   if (child == 0) {
