@@ -1,1 +1,1 @@
-
+gcmeter_folder_library(gcmeter_hotspot_jfr gcmeter_hotspot)

@@ -69,10 +69,22 @@ class AllocationRecorder {
   void apply(const AllocationBatch& batch, Nanos unix_origin);
 
   // The two steps of apply(), with times on the model's clock.
-  void add(const Allocation& request, Nanos at);
+  void add(const Allocation& request, Nanos at) {
+    if (at < since_) return;
+    ++requests_;
+    size_series(request.type).observe(request.bytes, at);
+    if (request.latency) latency_series(request.type).observe(*request.latency, at);
+    has_latency_ |= request.latency.has_value();
+    // Buffers are cut from ZGC's pages, so counting those too would count the bytes twice.
+    if (request.type != RequestType::kTlab && request.type != RequestType::kShared) return;
+    (total_ != nullptr ? *total_ : total_series()).add(static_cast<double>(request.bytes));
+    if (at < current_step_.begin || at >= current_step_.end) enter_step(at);
+    *current_bytes_ += request.bytes;
+  }
   void complete_until(Nanos at);
 
   [[nodiscard]] std::uint64_t requests() const { return requests_; }
+  [[nodiscard]] bool has_total() const { return total_ != nullptr; }
   [[nodiscard]] bool has_latency() const { return has_latency_; }
 
  private:
@@ -80,9 +92,22 @@ class AllocationRecorder {
     Series *size = nullptr, *latency = nullptr;
   };
 
+  Series& size_series(RequestType type) {
+    Series*& series = series_[static_cast<std::size_t>(type)].size;
+    return series != nullptr ? *series : look_up(series, Metric::kAllocationSize, type);
+  }
+  Series& latency_series(RequestType type) {
+    Series*& series = series_[static_cast<std::size_t>(type)].latency;
+    return series != nullptr ? *series : look_up(series, Metric::kAllocationLatency, type);
+  }
+  Series& look_up(Series*& series, Metric metric, RequestType type);
+  Series& total_series();
+  void enter_step(Nanos at);
+
   ProcessModel& model_;
   Nanos since_;
   std::array<TypeSeries, kRequestTypeNames.size()> series_{};
+  Series* total_ = nullptr;
   std::uint64_t requests_ = 0;
   bool has_latency_ = false;
 
@@ -91,7 +116,7 @@ class AllocationRecorder {
   Interval current_step_;
   std::uint64_t* current_bytes_ = nullptr;
   std::optional<std::int64_t> next_step_;
-  std::uint64_t sampled_total_ = 0;
+  std::uint64_t sampled_total_ = 0, unsampled_ = 0;
 };
 
 }  // namespace gcmeter::hotspot

@@ -61,27 +61,30 @@ Title describe_concurrent(LogState& state, const TitleWords& words, Generation) 
           .role = role_of(kConcurrentPhases, words.name)};
 }
 
+// One generation, from the whole heap and the other.
+std::optional<HeapChange> rest_of(const std::optional<HeapChange>& heap, const std::optional<HeapChange>& part) {
+  if (!heap || !part) return std::nullopt;
+  HeapChange rest{heap->before - std::min(part->before, heap->before),
+                  heap->after - std::min(part->after, heap->after)};
+  if (part->capacity && heap->capacity >= part->capacity) rest.capacity = *heap->capacity - *part->capacity;
+  return rest;
+}
+
 void record_heap(LogState& state, const Title& title, const Event& event, const PauseFigures& pause) {
   FigureRecorder& figures = state.figures;
   const bool collects = title.role == Role::kYoung || title.role == Role::kMixed || title.role == Role::kFull;
   const bool is_cms = state.events.collector() == Collector::kCms;
   if (!collects && is_cms) return;  // Its marking pauses free nothing.
-  std::optional<HeapChange> old = pause.old;
-  if (!old && pause.heap && pause.young && pause.heap->before >= pause.young->before &&
-      pause.heap->after >= pause.young->after) {
-    old = {pause.heap->before - pause.young->before, pause.heap->after - pause.young->after};
-    if (pause.young->capacity && pause.heap->capacity >= pause.young->capacity) {
-      old->capacity = *pause.heap->capacity - *pause.young->capacity;
-    }
-  }
+  const std::optional<HeapChange> old = pause.old ? pause.old : rest_of(pause.heap, pause.young);
+  const std::optional<HeapChange> young = pause.young ? pause.young : rest_of(pause.heap, pause.old);
 
   if (pause.heap) {
     figures.heap(Generation::kAll, *pause.heap, event.end);
     if (!old) figures.space(Generation::kAll, pause.heap->after, pause.heap->capacity, event.end);
   }
-  if (pause.young) {
-    figures.heap(Generation::kYoung, *pause.young, event.end);
-    figures.space(Generation::kYoung, pause.young->after, pause.young->capacity, event.end);
+  if (young) {
+    figures.heap(Generation::kYoung, *young, event.end);
+    figures.space(Generation::kYoung, young->after, young->capacity, event.end);
   }
   if (old) {
     if (title.role != Role::kYoung) figures.heap(Generation::kOld, *old, event.end);
@@ -93,12 +96,7 @@ void record_heap(LogState& state, const Title& title, const Event& event, const 
   }
 
   // CMS sweeps between pauses, which would hide allocation in the figures of the whole heap.
-  std::optional<HeapChange> grown = is_cms && pause.young ? pause.young : pause.heap;
-  if (is_cms && title.role == Role::kFull && pause.heap && pause.old) {
-    grown = {pause.heap->before - std::min(pause.old->before, pause.heap->before),
-             pause.heap->after - std::min(pause.old->after, pause.heap->after)};
-    if (pause.young) grown->before = pause.young->before;
-  }
+  const std::optional<HeapChange>& grown = is_cms && young ? young : pause.heap;
   if (grown) figures.allocation(*grown, 0, event.gc_id == 0U, event.end);
 }
 

@@ -204,10 +204,16 @@ void LegacyReader::close_pause(const Frame& frame, Nanos duration) {
   pauses_.pop_back();
   pause.duration = duration;
   state_.generational.figures.heap = frame.heap;
+  // Where a young pause went on to a full one, its own figures are from in between.
+  if (PauseFigures& figures = state_.generational.figures;
+      figures.escalated && figures.young && figures.old && frame.heap) {
+    figures.young->after = frame.heap->after - std::min(figures.old->after, frame.heap->after);
+  }
   times_are_of_pause_ = pauses_.empty();
   if (!pauses_.empty()) return count_inner_young_pause(state_, title_of(pause), event_of(pause));
   state_.open_pause.reset();
-  if (pause.is_g1 && !frame.heap && (pause.role == Role::kYoung || pause.role == Role::kMixed)) {
+  const bool evacuates = pause.role == Role::kYoung || pause.role == Role::kMixed;
+  if (pause.is_g1 && ((evacuates && !frame.heap) || (pause.role == Role::kFull && has_g1_details_))) {
     awaiting_details_ = pause;
   } else {
     commit(pause);

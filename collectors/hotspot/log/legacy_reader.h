@@ -89,7 +89,7 @@ class LegacyReader {
 
   std::string_view line_, before_bracket_, from_bracket_;
   LegacyPrefix line_prefix_;
-  bool understood_ = false, after_banner_ = false, times_are_of_pause_ = false;
+  bool understood_ = false, after_banner_ = false, times_are_of_pause_ = false, has_g1_details_ = false;
 };
 
 }  // namespace gcmeter::hotspot

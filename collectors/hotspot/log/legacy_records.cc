@@ -214,6 +214,7 @@ bool LegacyReader::read_g1_detail(std::string_view text) {
     const HeapChange survivors = scanner.expect(" Survivors: ").heap_change();
     const HeapChange heap = scanner.expect(" Heap: ").heap_change();
     if (scanner.ok()) {
+      has_g1_details_ = true;
       state_.generational.figures.heap = heap;
       state_.generational.figures.young = {eden.before + survivors.before, eden.after + survivors.after};
     }

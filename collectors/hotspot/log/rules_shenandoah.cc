@@ -23,6 +23,15 @@ constexpr NamedRole kRoles[] = {
     {"Pause Full", Role::kFull},
 };
 
+// The table of statistics has names of its own for some phases. A full pause has lines for its parts already.
+constexpr std::pair<std::string_view, std::string_view> kNamesInTable[] = {
+    {"Concurrent Mark Roots", "Concurrent marking roots"},
+    {"Concurrent Update Refs", "Concurrent update references"},
+    {"Concurrent Scan Remembered Set", "Concurrent remembered set scanning"},
+    {"Concurrent Coalesce and Fill", "Concurrent coalescing and filling"},
+    {"Pause Full GC (N)", ""},
+};
+
 std::optional<Generation> generation_named(std::string_view word) {
   if (word == "Young" || word == "YOUNG") return Generation::kYoung;
   if (word == "Old" || word == "OLD") return Generation::kOld;
@@ -194,8 +203,12 @@ bool read_table_row(LogState& state) {
   if (state.line.indent == 0) {
     finish_table_phase(state);
     if (name.ends_with(" (G)")) return true;  // The same pause again, with the time to reach its safepoint.
-    const Title title = state.title(name, table.generation, describe);
-    if (name.starts_with("Pause ") || name.starts_with("Concurrent ")) table.table_phase = title.phase;
+    for (const auto& [in_table, usual] : kNamesInTable) {
+      if (name == in_table) name = usual;
+    }
+    if (name.starts_with("Pause ") || name.starts_with("Concurrent ")) {
+      table.table_phase = state.title(name, table.generation, describe).phase;
+    }
   } else if (rest.skip(" us, workers (us):")) {
     for (std::size_t worker = 0; worker < kMaxWorkers && !rest.blanks().done(); ++worker) {
       const Nanos time = rest.skip("---") ? Nanos{} : rest.time(1us);

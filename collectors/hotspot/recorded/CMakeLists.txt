@@ -1,1 +1,1 @@
-
+gcmeter_folder_library(gcmeter_hotspot_recorded gcmeter_hotspot_log gcmeter_hotspot_jfr ZLIB::ZLIB)

@@ -1,0 +1,40 @@
+// Which events are allocation requests, for live and recorded files alike.
+#pragma once
+
+#include "collectors/hotspot/jfr/allocations.h"
+#include "collectors/hotspot/jfr/chunk_reader.h"
+
+namespace gcmeter::hotspot::jfr {
+
+// The first four are in the order of RequestType. A refill's `allocationSize` is only the object that caused it.
+inline constexpr std::array<EventSpec, kAllocationEvents.size()> kAllocationSpecs = {{
+    {kAllocationEvents[0], {"tlabSize"}},
+    {kAllocationEvents[1], {"allocationSize"}},
+    {kAllocationEvents[2], {"plabSize"}},
+    {kAllocationEvents[3], {"objectSize"}},
+    {kAllocationEvents[4], {"size", "type", "nonBlocking", "pageSize"}},
+}};
+
+// Requires an event of kAllocationSpecs.
+inline Allocation allocation_of(const RawEvent& event, ChunkReader& chunk) {
+  const Interval when = chunk.when(event);
+  if (event.plan->spec + 1 < kAllocationSpecs.size()) {
+    return {when.end, event.number(0), std::nullopt, static_cast<RequestType>(event.plan->spec)};
+  }
+  enum { kSize, kType, kForRelocation, kSizeInJdk11 };
+  enum { kSmall, kMedium, kLarge };
+  Allocation page{when.end, event.number(kSize), when.length()};
+  int size_class = kLarge;
+  if (event.has(kType)) {
+    const std::string_view type = chunk.text(event, kType);
+    size_class = type == "Small" ? kSmall : type == "Medium" ? kMedium : kLarge;
+  } else {  // JDK 11 has fixed sizes of pages, and times only the writing of the event.
+    page = {when.end, event.number(kSizeInJdk11)};
+    size_class = page.bytes == 2 << 20 ? kSmall : page.bytes == 32 << 20 ? kMedium : kLarge;
+  }
+  const RequestType small = event.number(kForRelocation) != 0 ? RequestType::kPageSmallGc : RequestType::kPageSmall;
+  page.type = static_cast<RequestType>(static_cast<int>(small) + size_class);
+  return page;
+}
+
+}  // namespace gcmeter::hotspot::jfr
