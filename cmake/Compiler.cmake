@@ -18,6 +18,10 @@ endif()
 # Designated initialisers leave out members on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${GCMETER_WERROR}>:-Werror>)
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_compile_options(-w)  # The warning flags of a project that fetches us are meant for its own code.
+endif()
+
 if(GCMETER_SANITIZE)
   add_compile_options(-fsanitize=${GCMETER_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${GCMETER_SANITIZE})

@@ -3,7 +3,6 @@ if(CMAKE_CROSSCOMPILING)
   add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL)  # Debian's sources, built for the target.
 else()
   find_package(GTest CONFIG REQUIRED)
-  find_package(benchmark CONFIG REQUIRED)
 endif()
 
 # gcmeter_unit_tests(name libraries...): one program of every *.cc in the calling folder.

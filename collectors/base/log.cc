@@ -1,6 +1,5 @@
 #include "collectors/base/log.h"
 
-#include <absl/strings/escaping.h>
 #include <absl/time/clock.h>
 #include <fmt/core.h>
 
@@ -11,8 +10,9 @@
 
 namespace gcmeter {
 namespace {
+constexpr std::size_t kMaxMessageBytes = 4096;
 std::atomic<LogLevel> least_level{LogLevel::kWarn};  // Relaxed: it guards no other data.
-}
+}  // namespace
 
 void set_log_level(LogLevel least) { least_level.store(least, std::memory_order_relaxed); }
 
@@ -21,7 +21,7 @@ void log_message(LogLevel level, std::string_view message) {
   constexpr const char* kNames[] = {"debug", "info", "warn", "error"};
   const std::string line = fmt::format("time={} level={} source=gcmeter msg=\"{}\"\n",
                                        absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone()),
-                                       kNames[static_cast<int>(level)], absl::Utf8SafeCEscape(to_absl(message)));
+                                       kNames[static_cast<int>(level)], escaped(printable(message, kMaxMessageBytes)));
   std::fputs(line.c_str(), stderr);
 }
 

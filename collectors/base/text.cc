@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <absl/time/time.h>
 #include <utf8.h>
@@ -17,6 +18,8 @@ std::string printable(std::string_view bytes, std::size_t limit) {
   text.erase(utf8::find_invalid(text.begin(), text.end()), text.end());  // The cut may have split a character.
   return text;
 }
+
+std::string escaped(std::string_view text) { return absl::StrReplaceAll(to_absl(text), {{"\\", "\\\\"}, {"\"", "\\\""}}); }
 
 std::string snake_case(std::string_view words) {
   std::string result;

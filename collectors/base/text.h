@@ -20,6 +20,9 @@ inline constexpr std::size_t kMaxLabelBytes = 128;
 // Valid UTF-8 of at most `limit` bytes with no control character. Other text is hex-escaped, so that names stay apart.
 std::string printable(std::string_view bytes, std::size_t limit = kMaxLabelBytes);
 
+// Printable text as it stands between double quotes, in a label or a log line.
+std::string escaped(std::string_view text);
+
 // "G1 Evacuation Pause" gives "g1_evacuation_pause", "CleanClassLoaderData" "clean_class_loader_data".
 std::string snake_case(std::string_view words);
 

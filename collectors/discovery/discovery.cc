@@ -25,7 +25,7 @@ std::string name_of(const Process& process, const absl::StatusOr<Recognized>& re
 
 }  // namespace
 
-Discovery::Discovery(DiscoveryOptions options) : options_(std::move(options)), load_sources_(options_.cgroup_mount) {}
+Discovery::Discovery(DiscoveryOptions options) : options_(std::move(options)) {}
 
 std::optional<std::vector<pid_t>> Discovery::list_pids() const {
   if (!options_.pids.empty() && !options_.descendants) return options_.pids;

@@ -17,7 +17,6 @@ struct DiscoveryOptions {
   Nanos min_age = std::chrono::seconds(5);
   std::size_t max_processes = 2048;
   Nanos period = std::chrono::seconds(1);
-  std::string cgroup_mount = "/sys/fs/cgroup";
 };
 
 struct Found {

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "collectors/base/file.h"
 #include "collectors/base/text.h"
 
 namespace gcmeter {
@@ -21,7 +20,7 @@ struct Hierarchy {
   std::vector<std::string> folders;  // The cgroup, then each ancestor.
 };
 
-Hierarchy hierarchy_of(std::string_view controller, std::string_view membership, const std::string& mount) {
+Hierarchy hierarchy_of(std::string_view controller, std::string_view membership) {
   Hierarchy hierarchy;
   std::optional<std::string> path;
   for (const absl::string_view line : absl::StrSplit(to_absl(membership), '\n')) {
@@ -34,13 +33,11 @@ Hierarchy hierarchy_of(std::string_view controller, std::string_view membership,
   }
   // From inside another cgroup namespace the path leads out of the mount, where nothing can be read.
   if (!path || !path->starts_with('/') || path->starts_with("/..")) return hierarchy;
-  const std::string root = hierarchy.unified ? mount : mount + "/" + std::string(controller);
+  const std::string root = hierarchy.unified ? "." : std::string(controller);
   for (; path->size() > 1; path->erase(path->rfind('/'))) hierarchy.folders.push_back(root + *path + "/");
   hierarchy.folders.push_back(root + "/");
   return hierarchy;
 }
-
-std::string text_of(const std::string& path) { return read_file(AT_FDCWD, path, 4096).value_or(""); }
 
 std::optional<double> number_in(std::optional<std::string_view> text) {
   if (!text) return std::nullopt;
@@ -48,7 +45,7 @@ std::optional<double> number_in(std::optional<std::string_view> text) {
   return number && *number >= 0 && *number < kUnlimited ? number : std::nullopt;
 }
 
-std::optional<double> cpu_quota(const std::string& folder, bool unified) {
+std::optional<double> cpu_quota(const CgroupFiles& text_of, const std::string& folder, bool unified) {
   std::pair<std::string, std::string> texts = absl::StrSplit(unified ? text_of(folder + "cpu.max") : "", ' ');
   if (!unified) texts = {text_of(folder + "cpu.cfs_quota_us"), text_of(folder + "cpu.cfs_period_us")};
   const auto quota = number_in(texts.first), period = number_in(texts.second);
@@ -69,11 +66,11 @@ std::pair<std::optional<double>, std::string> tightest(const Hierarchy& hierarch
 
 }  // namespace
 
-CgroupFigures read_cgroup(std::string_view membership, const std::string& mount) {
+CgroupFigures read_cgroup(std::string_view membership, const CgroupFiles& text_of) {
   CgroupFigures figures;
-  const Hierarchy cpu = hierarchy_of("cpu", membership, mount);
+  const Hierarchy cpu = hierarchy_of("cpu", membership);
   const auto [cores, cpu_folder] =
-      tightest(cpu, [&](const std::string& folder) { return cpu_quota(folder, cpu.unified); });
+      tightest(cpu, [&](const std::string& folder) { return cpu_quota(text_of, folder, cpu.unified); });
   figures.cpu_limit_cores = cores;
   if (!cpu.folders.empty()) {
     const std::string stat = text_of((cores ? cpu_folder : cpu.folders.front()) + "cpu.stat");
@@ -83,7 +80,7 @@ CgroupFigures read_cgroup(std::string_view membership, const std::string& mount)
     if (figures.throttled_ns && cpu.unified) *figures.throttled_ns *= 1000;
   }
 
-  const Hierarchy memory = hierarchy_of("memory", membership, mount);
+  const Hierarchy memory = hierarchy_of("memory", membership);
   const auto [bytes, memory_folder] = tightest(memory, [&](const std::string& folder) {
     return number_in(text_of(folder + (memory.unified ? "memory.max" : "memory.limit_in_bytes")));
   });

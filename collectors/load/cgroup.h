@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,9 +12,12 @@ struct CgroupFigures {
   std::optional<double> memory_limit, memory_used;
 };
 
-// `membership` is the text of /proc/PID/cgroup, and `mount` where the hierarchies are mounted. Reads version 1 and 2.
+// The text of a file, by its path from where the hierarchies are mounted; empty if there is none.
+using CgroupFiles = std::function<std::string(const std::string& path)>;
+
+// `membership` is the text of /proc/PID/cgroup. Reads version 1 and 2.
 // A limit may be set on any ancestor, so the figures are those of the cgroup whose limit is tightest.
-CgroupFigures read_cgroup(std::string_view membership, const std::string& mount);
+CgroupFigures read_cgroup(std::string_view membership, const CgroupFiles& text_of);
 
 struct Container {
   std::string id, pod_uid;

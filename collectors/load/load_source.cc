@@ -1,5 +1,10 @@
 #include "collectors/load/load_source.h"
 
+#include <linux/magic.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+
 #include <cstdlib>
 #include <map>
 #include <mutex>
@@ -9,6 +14,7 @@
 namespace gcmeter {
 namespace {
 
+constexpr std::size_t kMaxFileBytes = 4096;
 constexpr Nanos kFreshFor = std::chrono::seconds(1);
 constexpr Nanos kMembershipFreshFor = std::chrono::seconds(30);  // A process is seldom moved.
 
@@ -19,30 +25,48 @@ struct Load {
   CgroupFigures cgroup;
 };
 
+CgroupFigures from_our_view(std::string_view membership) {
+  return read_cgroup(membership, [](const std::string& path) {
+    return read_file(AT_FDCWD, "/sys/fs/cgroup/" + path, kMaxFileBytes).value_or("");
+  });
+}
+
+// For a process outside our cgroup namespace, as in Kubernetes: the root of its own mount is its container's cgroup.
+// It controls that mount, so nothing is read but files of the kernel's.
+CgroupFigures from_its_own_view(const Process& process) {
+  const UniqueFd mount(::openat(process.directory(), "root/sys/fs/cgroup", O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (struct statfs system{}; ::fstatfs(mount.get(), &system) != 0 || system.f_type != CGROUP2_SUPER_MAGIC) return {};
+  return read_cgroup("0::/", [&](const std::string& path) {
+    open_how how{.flags = O_RDONLY | O_CLOEXEC, .resolve = RESOLVE_NO_XDEV | RESOLVE_NO_SYMLINKS};
+    const UniqueFd file(static_cast<int>(::syscall(SYS_openat2, mount.get(), path.c_str(), &how, sizeof how)));
+    return read_start(file.get(), kMaxFileBytes).value_or("");
+  });
+}
+
 }  // namespace
 
 class LoadSources::Cache {
  public:
-  explicit Cache(std::string mount) : mount_(std::move(mount)) {}
-
-  Load get(const std::string& membership, Nanos now) {
-    const std::lock_guard lock(mutex_);
+  Load get(const Process& process, const std::string& membership, Nanos now) {
+    std::unique_lock lock(mutex_);
     if (now - cleared_ >= kFreshFor) {
       loads_.clear();
       cleared_ = now;
     }
-    const auto [entry, is_new] = loads_.try_emplace(membership);
-    Load& load = entry->second;
-    if (is_new) {
-      load.at = now;
-      load.has_averages = ::getloadavg(load.averages.data(), 3) == 3;
-      load.cgroup = read_cgroup(membership, mount_);
-    }
+    if (const auto known = loads_.find(membership); known != loads_.end()) return known->second;
+    lock.unlock();
+
+    Load load{.at = now};
+    load.has_averages = ::getloadavg(load.averages.data(), 3) == 3;
+    // What one process shows us of its cgroup is not to be believed of another.
+    const bool foreign = membership.starts_with("0::/..");
+    load.cgroup = foreign ? from_its_own_view(process) : from_our_view(membership);
+    lock.lock();
+    if (!foreign) loads_[membership] = load;
     return load;
   }
 
  private:
-  const std::string mount_;
   std::mutex mutex_;
   Nanos cleared_{};
   std::map<std::string, Load> loads_;
@@ -66,7 +90,7 @@ class LoadSources::LoadSource final : public Source {
       membership_at_ = tick.now;
       container_ = container_of(membership_);
     }
-    load_ = cache_->get(membership_, tick.now);
+    load_ = cache_->get(*process_, membership_, tick.now);
     fetched_ = true;
   }
 
@@ -98,7 +122,7 @@ class LoadSources::LoadSource final : public Source {
   bool fetched_ = false;
 };
 
-LoadSources::LoadSources(std::string cgroup_mount) : cache_(std::make_shared<Cache>(std::move(cgroup_mount))) {}
+LoadSources::LoadSources() : cache_(std::make_shared<Cache>()) {}
 
 std::unique_ptr<Source> LoadSources::make(std::shared_ptr<const Process> process) const {
   return std::make_unique<LoadSource>(std::move(process), cache_);

@@ -10,7 +10,7 @@ namespace gcmeter {
 // Processes in one cgroup share a reading for a second.
 class LoadSources {
  public:
-  explicit LoadSources(std::string cgroup_mount);
+  LoadSources();
   [[nodiscard]] std::unique_ptr<Source> make(std::shared_ptr<const Process> process) const;
 
  private:

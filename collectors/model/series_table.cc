@@ -1,7 +1,5 @@
 #include "collectors/model/series_table.h"
 
-#include <absl/strings/str_replace.h>
-
 #include "collectors/base/text.h"
 
 namespace gcmeter {
@@ -22,7 +20,7 @@ void write_identity(std::string& identity, Metric metric, const Values& labels) 
 void append_label(std::string& text, std::string_view name, std::string_view value) {
   if (value.empty()) return;
   if (!text.empty()) text += ',';
-  text.append(name).append("=\"").append(absl::StrReplaceAll(to_absl(value), {{"\\", "\\\\"}, {"\"", "\\\""}})) += '"';
+  text.append(name).append("=\"").append(escaped(value)) += '"';
 }
 
 SeriesTable::SeriesTable(std::string_view process, std::string pid)

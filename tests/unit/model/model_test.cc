@@ -128,12 +128,10 @@ TEST(Text, PrintableAndSnakeCase) {
 
 class Cgroup : public testing::Test {
  protected:
-  ~Cgroup() override { std::filesystem::remove_all(mount_); }
-  void write(const std::string& path, const char* text) const {
-    std::filesystem::create_directories((mount_ / path).parent_path());
-    std::ofstream(mount_ / path) << text;
-  }
-  const std::filesystem::path mount_ = testing::TempDir() + "gcmeter-cgroup-" + std::to_string(getpid());
+  void write(const std::string& path, const char* text) { files_[path] = text; }
+
+  std::map<std::filesystem::path, std::string> files_;
+  const CgroupFiles mount_ = [this](const std::filesystem::path& path) { return files_[path.lexically_normal()]; };
 };
 
 TEST_F(Cgroup, Version2TakesTheTightestAncestor) {

@@ -1,0 +1,1 @@
+add_dependencies(benchmarks gcmeter-example-disabled)
