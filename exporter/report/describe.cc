@@ -47,7 +47,7 @@ RowName name_of(const HistoryRow& row) {
   const auto* const group = std::ranges::find(kGroups, key.metric, &std::pair<Metric, std::string_view>::first);
   RowName named{std::string(group != std::end(kGroups) ? group->second : spec.name), "", unit};
   for (const std::string& label : key.labels) {
-    if (label.empty() || (label == "all" && &label != key.labels.data())) continue;
+    if (label.empty() || label == named.name || (label == "all" && &label != key.labels.data())) continue;
     named.name += named.name.empty() ? label : " / " + label;
   }
   return named;

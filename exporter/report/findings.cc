@@ -41,8 +41,23 @@ double noticeable(const ProcessDetail& detail) {
   return std::max(10 * kMillisecond, static_cast<double>(observed.count()) / 1000);
 }
 
+std::string longest_waits(const ProcessDetail& detail) {
+  std::string text = "The longest pause so far took " + time_text(total_of(detail, Metric::kPauseDuration).max);
+  for (const auto& [metric, name] :
+       {std::pair{Metric::kSafepointDuration, "safepoint"}, {Metric::kStallDuration, "stall"}}) {
+    if (const double longest = total_of(detail, metric).max;
+        longest > 1.5 * total_of(detail, Metric::kPauseDuration).max)
+      text += fmt::format(", the longest {} {}", name, time_text(longest));
+  }
+  const double estimated = total_of(detail, Metric::kPausesEstimated).sum;
+  return text + (estimated > 0
+                     ? fmt::format(". {:.0f} could not be timed exactly, and count where they hurt most.", estimated)
+                     : ".");
+}
+
 Result low_utilization(const ProcessDetail& detail) {
   const bool live = !detail.series.family(Metric::kProcessUp).empty();
+  const bool has_stalled = total_of(detail, Metric::kStallDuration).count > 0;
   const std::vector<MmuObjective> objectives = ModelOptions{}.objectives;
   for (auto objective = objectives.rbegin(); objective != objectives.rend(); ++objective) {
     std::optional<WorstWindow> worst;
@@ -53,13 +68,11 @@ Result low_utilization(const ProcessDetail& detail) {
       if (window && (!worst || window->blocked > worst->blocked)) worst = window;
     }
     if (!worst || worst->utilization() >= objective->utilization) continue;
-    return Finding{"low_utilization",
-                   fmt::format("The program was blocked for {} of its worst {}{}", time_text(worst->blocked),
-                               live ? "recent " : "", time_text(objective->window)),
-                   total_of(detail, Metric::kPausesEstimated).sum > 0
-                       ? "Some pauses could not be placed in time, so that is an upper bound."
-                       : fmt::format("The longest pause so far took {}.",
-                                     time_text(total_of(detail, Metric::kPauseDuration).max))};
+    return Finding{
+        "low_utilization",
+        fmt::format("{} was blocked for {} of the worst {}{} s", has_stalled ? "At least one thread" : "The program",
+                    time_text(worst->blocked), live ? "recent " : "", objective->window / std::chrono::seconds(1)),
+        longest_waits(detail)};
   }
   return std::nullopt;
 }
@@ -93,16 +106,26 @@ Result slow_to_stop(const ProcessDetail& detail) {
                              time_text(whole.max))};
 }
 
+bool is_for_gc(std::string_view operation) {
+  constexpr std::string_view kPrefixes[] = {"g1_",     "z_",          "x_",   "shenandoah_", "parallel_",
+                                            "serial_", "gen_collect", "cms_", "cgc_",        "collect_for_"};
+  return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return operation.starts_with(prefix); });
+}
+
 Result other_safepoints(const ProcessDetail& detail) {
+  double others = 0;
+  const Sample* costliest = nullptr;
+  for (const Sample& operation : detail.series.family(Metric::kSafepointsByOperation)) {
+    const std::string_view name = operation.key->label("operation");
+    if (name.empty() || name == "unknown" || is_for_gc(name)) continue;
+    others += operation.value;
+    if (costliest == nullptr || operation.value > costliest->value) costliest = &operation;
+  }
   const double pauses = total_of(detail, Metric::kPauseDuration).sum;
-  const double other =
-      total_of(detail, Metric::kSafepointDuration).sum - total_of(detail, Metric::kTimeToSafepoint).sum - pauses;
-  const auto operations = detail.series.family(Metric::kSafepointsByOperation);
-  if (other <= std::max(pauses, noticeable(detail)) || operations.empty()) return std::nullopt;
-  const Sample& most = *std::ranges::max_element(operations, {}, &Sample::value);
-  return Finding{"other_safepoints", "Safepoints outside GC pauses stopped the program for longer than GC did",
-                 fmt::format("They took {}, and pauses {}. The costliest operation is {}, at {}.", time_text(other),
-                             time_text(pauses), most.key->label("operation"), time_text(most.value))};
+  if (costliest == nullptr || others <= std::max(pauses, noticeable(detail))) return std::nullopt;
+  return Finding{"other_safepoints", "Safepoints that are not for GC stopped the program for longer than GC did",
+                 fmt::format("They took {}, and pauses {}. The costliest operation is {}, at {}.", time_text(others),
+                             time_text(pauses), costliest->key->label("operation"), time_text(costliest->value))};
 }
 
 Result throttled(const ProcessDetail& detail) {

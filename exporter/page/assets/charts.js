@@ -127,7 +127,9 @@ function showAllocation(process) {
     { id: 'size', title: 'Size', metric: 'gc_allocation_size_bytes', format: bytes, base: 16 },
     { id: 'latency', title: 'Latency', metric: 'gc_allocation_latency_seconds', format: duration, base: 10 },
   ].map((kind) => ({ ...kind, types: process.distributions[kind.metric]?.filter(({ count }) => count > 0) ?? [] }));
-  showCardOf('size', kinds.some(({ types }) => types.length > 0));
+  const measured = kinds.some(({ types }) => types.length > 0);
+  showCardOf('size', measured || (!isRecorded(process) && runtimeOf(process).runtime.startsWith('hotspot')));
+  byId('no-requests').hidden = measured;
 
   const names = [...new Set(kinds.flatMap(({ types }) => types.map(({ labels }) => labels.request_type)))];
   for (const { id, title, types, format, base } of kinds) {

@@ -54,6 +54,7 @@ function showLongestPauses(process) {
     [...(pause.subphases ?? [])]
       .sort((a, b) => b.seconds - a.seconds)
       .filter(({ seconds }) => seconds >= pause.seconds / 100)
+      .slice(0, 4)
       .map(({ subphase, seconds }) => `${subphase} ${duration(seconds)}`)
       .join(', '),
   ]);
@@ -73,7 +74,7 @@ function showHeap(process) {
     const own = cells.filter(({ labels }) => labels.generation === generation);
     const points = order.filter((at) => valuesOfLabel(own, 'at').includes(at));
     const age = metricOf(process, 'gc_heap_at_phase_age_seconds', { generation });
-    const cycle = generation === 'all' ? 'Last collection' : `Last ${generation} collection`;
+    const cycle = `${generation === 'all' ? 'Whole heap' : `The ${generation} generation`} at its last collection`;
     return table(
       age === undefined || isRecorded(process) ? cycle : `${cycle}, ${duration(age)} ago`,
       ['', ...points.map((at) => `>${at}`)],
@@ -96,7 +97,8 @@ function showHeap(process) {
 /** @param {ProcessDetail} process */
 function showHistory(process) {
   const rows = process.history
-    .filter(({ total }) => total)
+    .filter(({ total }) => total?.max)
+    .sort((a, b) => Number(a.group === 'subphase') - Number(b.group === 'subphase'))
     .map(({ group, name, unit, per_second, last_10s, last_10m, last_10h, total }) => {
       const format = unit === 'seconds' ? duration : unit.startsWith('bytes') ? bytes : whole;
       const per = per_second || unit.endsWith('_per_second') ? '/s' : '';
@@ -115,7 +117,7 @@ function showHistory(process) {
 /** @param {ProcessDetail} process */
 function showCoverage(process) {
   showCardOf('gaps', process.gaps.length > 0);
-  fill('gaps', ...process.gaps.map(({ what, why, fix }) => el('p', el('strong', what), `: ${why}. `, fix && el('code', fix))));
+  fill('gaps', ...process.gaps.map(({ what, why, fix }) => el('p', el('strong', what), `: ${why}. `, ...adviceOf(fix))));
 
   const sources = (process.metrics.gc_source_up ?? []).map(({ labels, value }) => {
     const late = metricOf(process, 'gc_source_late', labels);

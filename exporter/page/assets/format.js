@@ -22,10 +22,10 @@ const bytes = (count) => scaled(count, ['B', 'KiB', 'MiB', 'GiB', 'TiB'].map((na
 const whole = (count) => count?.toLocaleString('en', { maximumFractionDigits: 1 }) ?? UNKNOWN;
 
 /**
- * Rounds down, so that only a perfect MMU reads 100%.
+ * Only a perfect MMU reads 100%.
  * @param {number | undefined} ratio
  */
-const percent = (ratio) => (ratio === undefined ? UNKNOWN : `${(Math.floor(ratio * 1000 + 1e-9) / 10).toFixed(1)}%`);
+const percent = (ratio) => (ratio === undefined ? UNKNOWN : `${(ratio < 1 ? Math.min(100 * ratio, 99.9) : 100).toFixed(1)}%`);
 
 /**
  * Local time where the process's clock is tied to the calendar; else seconds on that clock.

@@ -19,14 +19,14 @@ function listRow(process) {
     [
       link(addressOf(process), process.process),
       ...badgesOf(process),
-      gap && el('p.note', `Not measured: ${gap.what}. ${gap.fix}`),
+      gap && el('p.note', `Not measured: ${gap.what}. `, ...adviceOf(gap.fix)),
     ],
     process.pid,
     runtime,
     collector,
     ...['1s', '10s'].map((window) => {
       const ratio = mmuOf(process, window);
-      return [percent(ratio), meter(ratio, mmuTone(ratio, window))];
+      return el(`span.toned.${mmuTone(ratio, window)}`, percent(ratio), meter(ratio));
     }),
     duration(longestPauseOf(process)),
     [bytes(heap.used), meter(heap.share, heap.tone)],

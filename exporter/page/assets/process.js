@@ -96,3 +96,10 @@ const phaseOf = ({ phase, generation }) =>
 /** @param {GcEvent} event */
 const describeEvent = (event) =>
   present([phaseOf(event), event.cause, event.gc_id !== undefined && `GC ${event.gc_id}`]).join(' · ');
+
+/**
+ * A sentence, with its flags set as code.
+ * @param {string} fix
+ */
+const adviceOf = (fix) =>
+  fix ? ['To mend it, ', ...fix.split(/((?<=^| )-\S*[^\s,])/).map((part, i) => (i % 2 ? el('code', part) : part)), '.'] : [];

@@ -2,9 +2,9 @@
 
 /** @type {{lane: Lane, title: string, height: number, blocks?: boolean}[]} */
 const LANES = [
-  { lane: 'pause', title: 'Pauses', height: 96, blocks: true },
+  { lane: 'pause', title: 'Pauses', height: 88, blocks: true },
   { lane: 'safepoint', title: 'Safepoints', height: 56, blocks: true },
-  { lane: 'stall', title: 'Stalls', height: 56, blocks: true },
+  { lane: 'stall', title: 'Stalls', height: 72, blocks: true },
   { lane: 'concurrent', title: 'Concurrent phases', height: 18 },
   { lane: 'cycle', title: 'Cycles', height: 18 },
 ];
@@ -192,7 +192,7 @@ class Timeline {
     const most = Math.max(1, ...rows.flatMap(([, ...sizes]) => sizes.map(Number)));
     const step = 2 ** Math.ceil(Math.log2(most / 4));
     this.chart('heap', rows, ['line', 'cycle', 'heap'], ticks, {
-      series: { y1: { strokeWidth: 0.75 }, y2: { fillGraph: true, strokeWidth: 1.5 } },
+      series: { y0: { drawPoints: false }, y1: { strokeWidth: 0.75, drawPoints: false }, y2: { fillGraph: true, strokeWidth: 1.5 } },
       drawPoints: heap.filter(([at]) => at >= this.view.begin && at <= this.view.end).length < 40,
       pointSize: 2,
       highlightCallback: (_event, _x, _points, row) => {

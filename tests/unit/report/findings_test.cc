@@ -75,14 +75,14 @@ TEST_F(Findings, ALongFullCollection) {
   EXPECT_THAT(
       found(),
       ElementsAre(
-          "The program was blocked for 3.07 s of its worst 10.0 s. The longest pause so far took 3.00 s.",
+          "The program was blocked for 3.07 s of the worst 10 s. The longest pause so far took 3.00 s.",
           "Full collections took most of the pause time. 1 of 101 pauses took 75% of it. System.gc() caused 1."));
 }
 
 TEST_F(Findings, ALiveProcessIsJudgedByItsHorizon) {
   set(Metric::kProcessUp, {}, 1);
   add(PhaseKind::kPause, "young", 1, 3s);
-  EXPECT_THAT(found(), ElementsAre(HasSubstr("worst recent 10.0 s")));
+  EXPECT_THAT(found(), ElementsAre(HasSubstr("worst recent 10 s")));
   model_.advance(300s);
   EXPECT_THAT(found(), IsEmpty());
 }
@@ -92,6 +92,12 @@ TEST_F(Findings, Stalls) {
   EXPECT_THAT(found(),
               ElementsAre("Stalls, not pauses, took most of the blocked time. Threads waited for the collector "
                           "50 times, for 1.50 s in all and up to 30.0 ms at once. Pauses took 1.00 s."));
+}
+
+TEST_F(Findings, AStallBlocksOneThreadAndNotTheProgram) {
+  add(PhaseKind::kStall, "allocation_stall", 1, 800ms);
+  EXPECT_THAT(found(), ElementsAre("At least one thread was blocked for 800 ms of the worst 1 s. The longest pause so "
+                                   "far took 10.0 ms, the longest stall 800 ms."));
 }
 
 TEST_F(Findings, SafepointsThatAreSlowToReach) {
@@ -117,7 +123,8 @@ TEST_F(Findings, SlowSafepointsFromCountersAlone) {
 
 TEST_F(Findings, SafepointsThatAreNotForGc) {
   add(PhaseKind::kSafepoint, "", 100, 35ms);
-  model_.series(Metric::kSafepointsByOperation, {"collect"}).observe(1s, 1s);
+  model_.series(Metric::kSafepointsByOperation, {"z_relocate_start"}).observe(3s, 1s);
+  EXPECT_THAT(found(), IsEmpty());
   model_.series(Metric::kSafepointsByOperation, {"thread_dump"}).observe(2500ms, 1s);
   EXPECT_THAT(found(),
               ElementsAre(HasSubstr("They took 2.50 s, and pauses 1.00 s. The costliest operation is thread_dump")));
