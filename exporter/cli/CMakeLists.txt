@@ -10,8 +10,3 @@ set_source_files_properties(run.cc PROPERTIES COMPILE_DEFINITIONS GCMETER_PRELOA
 set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 install(TARGETS gcmeter_cli)
-
-if(NOT TARGET gcmeter_hotspot_recorded)
-  add_library(gcmeter_hotspot_recorded STATIC pending/recorded.cc)
-  target_link_libraries(gcmeter_hotspot_recorded PRIVATE gcmeter_collectors)
-endif()

@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstring>
+
 namespace gcmeter {
 
 Child::Child() {
@@ -15,8 +17,14 @@ Child::Child() {
     sigdelset(&passed_on_, own);
   }
   ::pthread_sigmask(SIG_BLOCK, &passed_on_, &original_mask_);
-  sigemptyset(&originally_default_);
-  if (std::signal(SIGPIPE, SIG_IGN) == SIG_DFL) sigaddset(&originally_default_, SIGPIPE);
+  // Not sigfillset(): it leaves out the C library's own two signals, and posix_spawn() would leave those ignored.
+  std::memset(&originally_default_, 0xff, sizeof originally_default_);
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction action {};
+    if (::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN)
+      sigdelset(&originally_default_, signal);
+  }
+  std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, the exit status would be thrown away.
 }
 

@@ -46,12 +46,13 @@ int run_and_serve(Flags flags) {
   options.discovery.pids = {::getpid()};
   options.discovery.min_age = {};
   options.discovery.period = std::chrono::milliseconds(200);
-  auto exporter = start_serving(flags.web, std::move(options));
+  auto exporter = Exporter::start(flags.web, std::move(options));
   if (!exporter.ok()) return W_EXITCODE(fail(exporter.status()), 0);
 
   if (const absl::Status status = child.start(launch.command()); !status.ok()) {
     return W_EXITCODE(fail(status, absl::IsNotFound(status) ? kNoSuchCommand : kCannotExecute), 0);
   }
+  announce(**exporter);
   raise_descriptor_limit();
   const int wait_status = child.wait();
   stop_serving(*std::move(exporter));

@@ -10,10 +10,8 @@
 
 namespace gcmeter {
 
-absl::StatusOr<std::unique_ptr<Exporter>> start_serving(const WebOptions& web, CollectorOptions collector) {
-  auto exporter = Exporter::start(web, std::move(collector));
-  if (exporter.ok()) log_message(LogLevel::kInfo, fmt::format("serving {}", (*exporter)->metrics_url()));
-  return exporter;
+void announce(const Exporter& exporter) {
+  log_message(LogLevel::kInfo, fmt::format("serving {}", exporter.metrics_url()));
 }
 
 void stop_serving(std::unique_ptr<Exporter> exporter) {
@@ -37,8 +35,9 @@ int serve(const Flags& flags) {
   ::pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   raise_descriptor_limit();
 
-  auto exporter = start_serving(flags.web, collector_options(flags));
+  auto exporter = Exporter::start(flags.web, collector_options(flags));
   if (!exporter.ok()) return fail(exporter.status());
+  announce(**exporter);
   int signal = 0;
   ::sigwait(&stop_signals, &signal);
   stop_serving(*std::move(exporter));

@@ -8,7 +8,7 @@
 namespace gcmeter {
 
 // Logs the URL.
-absl::StatusOr<std::unique_ptr<Exporter>> start_serving(const WebOptions& web, CollectorOptions collector);
+void announce(const Exporter& exporter);
 
 // Lets sources undo their changes and replies finish, but does not wait for silent clients. The program must then end.
 void stop_serving(std::unique_ptr<Exporter> exporter);

@@ -1,1 +1,1 @@
-gcmeter_folder_library(gcmeter_hotspot_live gcmeter_hotspot_log gcmeter_hotspot)
+gcmeter_folder_library(gcmeter_hotspot_live gcmeter_hotspot_log gcmeter_hotspot_jfr gcmeter_hotspot)

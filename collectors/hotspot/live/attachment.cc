@@ -102,8 +102,10 @@ absl::Status Attachment::maintain_recording() {
   if (!running.ok()) return running.status();
   const std::vector<std::uint64_t> earlier = recordings_named(*running, kRecordingName);
   recordings_may_exist_ = static_cast<int>(earlier.size()) + 1;
-  const auto reply = client_->run(fmt::format("JFR.start {} duration={}s", recording_options(kRecordingName, ' '),
-                                              std::chrono::ceil<std::chrono::seconds>(lease_).count()));
+  // Without a file name, a recording whose time is up would be dumped into the JVM's working directory.
+  const auto reply =
+      client_->run(fmt::format("JFR.start {} duration={}s filename=/dev/null", recording_options(kRecordingName, ' '),
+                               std::chrono::ceil<std::chrono::seconds>(lease_).count()));
   if (!reply.ok()) return reply.status();
   if (!started_recording(*reply)) {
     return absl::FailedPreconditionError(fmt::format("the JVM did not start a recording: {}", reply_summary(*reply)));

@@ -77,6 +77,7 @@ class HotspotProbe final : public Probe {
     std::vector<std::unique_ptr<Source>> sources;
     sources.push_back(make_perf_source(jvm));
     sources.push_back(make_log_source(jvm, find));
+    sources.push_back(make_recording_source(jvm, recording));
     const bool launched_by_us = recording || !hints.launch_log.empty();
     if ((options_.attach || options_.allocations) && !launched_by_us)
       sources.push_back(make_attach_source(jvm, options_));

@@ -66,7 +66,7 @@ std::vector<std::string> log_options(int release, const std::string& directory, 
 
 void add_recording_options(const std::string& directory, std::string_view given, std::vector<std::string>& options) {
   options.push_back("-XX:StartFlightRecording:" + recording_options(kLaunchRecordingName, ','));
-  options.emplace_back("-Xlog:jfr+startup=off");
+  options.emplace_back("-Xlog:jfr+startup=error");
   if (given.find("FlightRecorderOptions") == std::string_view::npos) {
     options.push_back("-XX:FlightRecorderOptions:repository=" + directory);
   }

@@ -34,10 +34,14 @@ std::vector<PolledPauses> PausePoller::poll(const PerfValues& values, Nanos prev
   if (std::exchange(skip_next_, false) || pauses.empty()) return {};
   std::ranges::stable_sort(pauses, {}, [](const PolledPauses& some) { return some.range.end; });
   PolledPauses& last = pauses.back();
-  if (last.name.phase == kUnnamedPause) return pauses;
   // The cause moves to last_cause only when the whole operation has ended, which may take in a second pause.
   const bool another_is_open = open(values).has_value();
-  last.cause = values.cause == "No GC" || another_is_open ? values.last_cause : values.cause;
+  const std::string& cause = values.cause == "No GC" || another_is_open ? values.last_cause : values.cause;
+  const bool of_cycle = cause.starts_with("CMS") || cause == "No GC";
+  if (jvm_.collector == Collector::kCms && jvm_.release <= 8 && last.name.phase == kUnnamedPause && !of_cycle)
+    last.name = kFullPause;
+  if (last.name.phase == kUnnamedPause) return pauses;
+  last.cause = cause;
   if (!another_is_open && previous_poll > Nanos{}) last.used_after = used_after_collection(jvm_, values);
   return pauses;
 }

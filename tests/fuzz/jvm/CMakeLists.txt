@@ -1,0 +1,2 @@
+gcmeter_fuzzer(perf_counters gcmeter_hotspot_live)
+gcmeter_fuzzer(attach_replies gcmeter_hotspot_live)

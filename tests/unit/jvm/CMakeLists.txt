@@ -1,0 +1,1 @@
+gcmeter_unit_tests(jvm_tests gcmeter_hotspot_live)
