@@ -163,6 +163,8 @@ Result heap_rising(const ProcessDetail& detail) {
   }
   if (total_of(detail, Metric::kCollections, "generation", "young").sum == total_of(detail, Metric::kCollections).sum)
     evidence += " Only young collections have run, so some of it may be garbage.";
+  if (rise->to.at - rise->from.at < std::chrono::minutes(10))
+    evidence += " That is too short a time to tell a leak from warming up.";
   return Finding{"heap_rising", "Heap after GC is rising", evidence};
 }
 

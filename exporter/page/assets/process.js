@@ -25,11 +25,15 @@ function mmuOf(process, window) {
   return ratios.length > 0 ? Math.min(...ratios) : undefined;
 }
 
-/** @param {ProcessSummary | ProcessDetail} process */
-const longestPauseOf = (process) =>
-  isRecorded(process) && 'longest_pauses' in process
-    ? process.longest_pauses[0]?.seconds
-    : metricOf(process, 'gc_pause_max_seconds');
+/**
+ * Over the horizon, or over all of a file, even one without time stamps.
+ * @param {ProcessSummary | ProcessDetail} process
+ */
+function longestPauseOf(process) {
+  if (!isRecorded(process) || !('history' in process)) return metricOf(process, 'gc_pause_max_seconds');
+  const longest = process.history.flatMap(({ group, total }) => (group === 'pause' && total ? total.max : []));
+  return longest.length > 0 ? Math.max(...longest) : undefined;
+}
 
 /** @param {ProcessSummary} process */
 function heapOf(process) {

@@ -84,8 +84,9 @@ class Timeline {
     const { observed, timeline } = process;
     showCardOf('lanes', observed && observed.end > observed.begin);
     if (!observed || observed.end <= observed.begin) return;
-    this.whole = observed;
-    this.view = view ?? observed;
+    const margin = (observed.end - observed.begin) / 200; // So that the first and last events are not on the frame.
+    this.whole = { begin: observed.begin - margin, end: observed.end + margin };
+    this.view = view ?? this.whole;
     const ticks = this.ticks(process);
 
     const inView = [];
@@ -100,7 +101,7 @@ class Timeline {
     if (this.reveal('heap', timeline.heap.length > 0)) this.drawHeap(process, ticks);
     this.chart('axis', this.edges(), ['line'], ticks, { plotter: () => {} }, { ticker: () => [] });
 
-    const { begin, end } = this.view;
+    const { begin, end } = view ?? observed;
     fill('span', `${clock(process, begin)} to ${clock(process, end)} · ${duration(end - begin)}`);
     fill('in-view', view && this.longestInView(process, inView));
   }

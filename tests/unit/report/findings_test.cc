@@ -146,7 +146,7 @@ TEST_F(Findings, ALeakWithTheTimeLeft) {
   EXPECT_THAT(found(),
               ElementsAre("Heap after GC is rising. Its low point went from 100 MiB to 400 MiB in 75.0 s. At that "
                           "rate it reaches the limit of 0.98 GiB in 2.1 min. Only young collections have run, so "
-                          "some of it may be garbage."));
+                          "some of it may be garbage. That is too short a time to tell a leak from warming up."));
 }
 
 TEST_F(Findings, ALeakThatBeganLate) {
