@@ -35,10 +35,10 @@ Total total_of(const ProcessDetail& detail, Metric metric, std::string_view labe
 
 std::string share_text(double part, double whole) { return fmt::format("{:.0f}%", 100 * part / whole); }
 
-// A thousandth of the time observed, and at least 10 ms: less is not worth a sentence.
+// A thousandth of the time observed, and at least 100 ms: less is not worth a sentence.
 double noticeable(const ProcessDetail& detail) {
   const Nanos observed = detail.observed ? detail.observed->length() : Nanos{};
-  return std::max(10 * kMillisecond, static_cast<double>(observed.count()) / 1000);
+  return std::max(100 * kMillisecond, static_cast<double>(observed.count()) / 1000);
 }
 
 std::string longest_waits(const ProcessDetail& detail) {
@@ -151,20 +151,20 @@ Result starved(const ProcessDetail& detail) {
 
 Result heap_rising(const ProcessDetail& detail) {
   const auto rise = find_heap_rise(detail.timeline->heap());
-  if (!rise) return std::nullopt;
+  if (!rise || !detail.observed) return std::nullopt;
   const auto from = static_cast<double>(rise->from.used_after), to = static_cast<double>(rise->to.used_after);
   const auto time = static_cast<double>((rise->to.at - rise->from.at).count());
   std::string evidence =
       fmt::format("Its low point went from {} to {} in {}.", bytes_text(from), bytes_text(to), time_text(time));
-  if (const double limit = total_of(detail, Metric::kHeapLimit, "limit", "max").sum; limit > to) {
-    const auto since = static_cast<double>((detail.observed->end - rise->to.at).count());
-    evidence += fmt::format(" At that rate it reaches the limit of {} in {}.", bytes_text(limit),
-                            time_text(std::max(0.0, (limit - to) / (to - from) * time - since)));
-  }
-  if (total_of(detail, Metric::kCollections, "generation", "young").sum == total_of(detail, Metric::kCollections).sum)
+  const double limit = total_of(detail, Metric::kHeapLimit, "limit", "max").sum;
+  const auto since = static_cast<double>((detail.observed->end - rise->to.at).count());
+  if (const double left = (limit - to) / (to - from) * time - since; left > 0)
+    evidence += fmt::format(" At that rate it reaches the limit of {} in {}.", bytes_text(limit), time_text(left));
+  if (total_of(detail, Metric::kCollections, "generation", "young").sum == total_of(detail, Metric::kCollections).sum) {
     evidence += " Only young collections have run, so some of it may be garbage.";
-  if (rise->to.at - rise->from.at < std::chrono::minutes(10))
-    evidence += " That is too short a time to tell a leak from warming up.";
+  } else if (rise->to.at - rise->from.at < std::chrono::minutes(10)) {
+    evidence += " So brief a rise may be warming up.";
+  }
   return Finding{"heap_rising", "Heap after GC is rising", evidence};
 }
 
@@ -185,7 +185,7 @@ Result full_collections(const ProcessDetail& detail) {
   return Finding{
       "full_collections", "Full collections took most of the pause time",
       fmt::format("{} of {} pauses took {} of it.{}", full.count, pauses.count, share_text(full.sum, pauses.sum),
-                  asked_for > 0 ? fmt::format(" System.gc() caused {:.0f}.", asked_for) : "")};
+                  asked_for > 0 ? fmt::format(" System.gc() caused {:.0f} of the collections.", asked_for) : "")};
 }
 
 Result evacuation_failures(const ProcessDetail& detail) {

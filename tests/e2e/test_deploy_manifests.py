@@ -71,7 +71,8 @@ def test_chart_fits_an_old_cluster_without_the_operator():
 
 @pytest.mark.skipif(not COMPOSE.exists(), reason="needs docker-compose: run .ci/steps/15-deploy")
 def test_compose_file_is_valid_and_mounts_what_exists():
-    services = json.loads(output(COMPOSE, "-f", ROOT / "deploy/docker/compose.yml", "config", "--format=json"))["services"]
+    config = output(COMPOSE, "-f", ROOT / "deploy/docker/compose.yml", "config", "--format=json")
+    services = json.loads(config)["services"]
     mounts = [volume["source"] for service in services.values() for volume in service.get("volumes", [])
               if volume["type"] == "bind"]
     assert len(mounts) == 5 and all((ROOT / mount).exists() for mount in mounts)

@@ -40,8 +40,8 @@ def start_nginx(lab, exporter, port):
         assert shipped in server
         server = server.replace(shipped, ours)
     temporary = "".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {folder}/pid; events {{}} http {{ access_log off; {temporary} {server} }}")
+    (folder / "nginx.conf").write_text(f"daemon off; master_process off; pid {folder}/pid; events {{}}"
+                                       f"http {{ access_log off; {temporary} {server} }}")
     lab.start(NGINX, "-e", "stderr", "-c", folder / "nginx.conf")
     wait_for((folder / "pid").exists, "nginx")
 
@@ -51,7 +51,8 @@ def test_tls_reaches_gcmeter_and_keeps_its_token(lab, host):
     if host == "::1" and not has_ipv6_loopback():
         pytest.skip("this machine has no IPv6")
     (lab.folder / "token").write_text("open-sesame\n")
-    exporter = lab.run("guile-3.0", "--no-auto-compile", WORKLOADS / "churn.scm", flags=[f"--web.bearer-token-file={lab.folder}/token"])
+    exporter = lab.run("guile-3.0", "--no-auto-compile", WORKLOADS / "churn.scm",
+                       flags=[f"--web.bearer-token-file={lab.folder}/token"])
     port = free_port()
     start_nginx(lab, exporter, port)
 

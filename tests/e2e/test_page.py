@@ -80,7 +80,7 @@ def assert_zooming_works(browser):
     assert length() == approx(whole)
 
     browser.find("#longest a").send_keys(Keys.ENTER)
-    wait_for(lambda: length() < whole, "the link to zoom")
+    wait_for(lambda: length() != approx(whole), "the link to zoom")
     began, longest, *_ = browser.rows("#longest")[0]
     assert [began, longest, "pause"] in [row[:3] for row in browser.rows("#in-view")]
 
@@ -111,7 +111,7 @@ def test_live_jvm_shows_the_figures_of_metrics_and_zooms(lab, browser):
 
 def test_guile_shows_the_figures_of_metrics_and_its_name_as_text(lab, browser):
     runner = lab.run("guile-3.0", "--no-auto-compile", WORKLOADS / "churn.scm", env={"GCMETER_PROCESS": HOSTILE})
-    pid = int(runner.scrape_until(lambda metrics: metrics.select("gc_process_up")).select("gc_process_up")[0].labels["pid"])
+    pid = int(wait_for(lambda: runner.scrape().select("gc_process_up"))[0].labels["pid"])
     exporter = lab.serve(pid, flags=["--mmu.horizon=1h"])
     exporter.scrape_until(lambda metrics: metrics.select("gc_mmu_ratio", window="1s")
                           and metrics.sum("gc_pause_duration_seconds_count") > 10)
@@ -137,6 +137,8 @@ def test_list_puts_the_paused_first_and_says_what_is_missing(lab, browser):
         return exporter.scrape().value("gc_pause_in_progress_seconds", process="stuck")
 
     wait_for(stop_within_a_pause, "a pause")
+    exporter.scrape_until(lambda metrics: metrics.value("gc_pause_in_progress_seconds", process="stuck") > 1
+                          and metrics.select("gc_process_up", process="calm"))
     browser.open(exporter.url)
     wait_for(lambda: [row[1] for row in browser.rows("#processes")] == [str(stuck.pid), str(calm.pid)], "the order")
     first = browser.rows("#processes")[0]

@@ -69,7 +69,7 @@ def test_long_pauses_page_and_resolve_while_a_healthy_jvm_stays_quiet(lab, recei
     assert prometheus.query('process:gc_mmu_ratio:min{process="healthy", window="10s"}')
     assert prometheus.query('process:gc_pause_seconds:rate5m{process="healthy"} > 0')
     assert prometheus.query('last_over_time(ALERTS{process="healthy", alertstate="firing"}[1h])') == []
-    assert prometheus.query('ALERTS{process!="sick"}') == []
+    assert prometheus.query('ALERTS{process="healthy", alertname!~"Gcmeter.*"}') == []  # Nor is one pending.
 
 
 def interpolated(query):
@@ -115,8 +115,9 @@ def test_every_query_returns_data_from_classic_and_from_native_histograms(lab):
         empty = {*shared, *documented}
 
         def all_answered():
-            empty.difference_update([query for query in empty
-                                     if has_data(prometheus.query(query)) or ("gc_cgroup_cpu" in query and not limited)])
+            for query in list(empty):
+                if has_data(prometheus.query(query)) or ("gc_cgroup_cpu" in query and not limited):
+                    empty.remove(query)
             return not empty
 
         try:

@@ -72,11 +72,10 @@ TEST_F(Findings, ALongFullCollection) {
   // It covers the first three young pauses, and the ten seconds from its start hold seven more.
   add(PhaseKind::kPause, "full", 1, 3s);
   set(Metric::kCollections, {"all", "system_gc"}, 1);
-  EXPECT_THAT(
-      found(),
-      ElementsAre(
-          "The program was blocked for 3.07 s of the worst 10 s. The longest pause so far took 3.00 s.",
-          "Full collections took most of the pause time. 1 of 101 pauses took 75% of it. System.gc() caused 1."));
+  EXPECT_THAT(found(),
+              ElementsAre("The program was blocked for 3.07 s of the worst 10 s. The longest pause so far took 3.00 s.",
+                          "Full collections took most of the pause time. 1 of 101 pauses took 75% of it. System.gc() "
+                          "caused 1 of the collections."));
 }
 
 TEST_F(Findings, ALiveProcessIsJudgedByItsHorizon) {
@@ -146,12 +145,14 @@ TEST_F(Findings, ALeakWithTheTimeLeft) {
   EXPECT_THAT(found(),
               ElementsAre("Heap after GC is rising. Its low point went from 100 MiB to 400 MiB in 75.0 s. At that "
                           "rate it reaches the limit of 0.98 GiB in 2.1 min. Only young collections have run, so "
-                          "some of it may be garbage. That is too short a time to tell a leak from warming up."));
+                          "some of it may be garbage."));
 }
 
 TEST_F(Findings, ALeakThatBeganLate) {
   set_heap([](int second) { return 100 + 4 * std::max(0, second - 50); });
   EXPECT_THAT(found(), ElementsAre(HasSubstr("went from 100 MiB to 252 MiB in 38.0 s")));
+  set(Metric::kCollections, {"old", "ergonomics"}, 1);
+  EXPECT_THAT(found(), ElementsAre(HasSubstr("may be warming up")));
 }
 
 TEST_F(Findings, WarmingUpIsNoLeak) {
