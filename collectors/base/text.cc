@@ -19,7 +19,9 @@ std::string printable(std::string_view bytes, std::size_t limit) {
   return text;
 }
 
-std::string escaped(std::string_view text) { return absl::StrReplaceAll(to_absl(text), {{"\\", "\\\\"}, {"\"", "\\\""}}); }
+std::string escaped(std::string_view text) {
+  return absl::StrReplaceAll(to_absl(text), {{"\\", "\\\\"}, {"\"", "\\\""}});
+}
 
 std::string snake_case(std::string_view words) {
   std::string result;

@@ -2,6 +2,7 @@
 
 #include <gcmeter/internal/buckets.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -14,12 +15,10 @@ inline constexpr int kNativeSchema = 3;
 
 enum class Scale { kCount, kTime };  // Time is held in nanoseconds and bucketed in seconds.
 
-// Values past the last bucket, near 2^53, go in it.
+// Values from 2^53 on go in the last slot.
 inline std::size_t slot_of(Scale scale, std::uint64_t value) {
-  if (value == 0) return 0;
-  const std::uint64_t bucket =
-      gcmeter_bucket_(scale == Scale::kTime ? gcmeter_time_cells_ : gcmeter_count_cells_, value);
-  return bucket < GCMETER_BUCKETS_ ? bucket + 1 : GCMETER_BUCKETS_;
+  return gcmeter_slot_(scale == Scale::kTime ? GCMETER_TIME_SCALE_ : GCMETER_COUNT_SCALE_,
+                       std::min(value, GCMETER_VALUE_LIMIT_ - 1));
 }
 
 // Requires slot > 0.

@@ -57,7 +57,7 @@ absl::Status SegmentReader::learn_statistics() {
 
 SlotTotals SegmentReader::sum_histogram(std::size_t id, bool is_latency) const {
   SlotTotals totals{.id = id, .is_latency = is_latency};
-  std::array<Word, GCMETER_MAX_WORD_> words{};  // Count and sum by turns.
+  std::array<Word, GCMETER_MAX_WORD_> words{};  // Two for each slot.
   file_->visit_lanes(statistics_[id].slots + (is_latency ? segment::kHistogramBytes : 0), segment::kHistogramBytes,
                      [&](std::size_t first, std::span<const Word> lane) {
                        const std::size_t end = std::min(first + lane.size(), words.size());
@@ -66,13 +66,14 @@ SlotTotals SegmentReader::sum_histogram(std::size_t id, bool is_latency) const {
                          totals.max = std::max(totals.max, load(lane[at]));
                        }
                      });
+  const auto count_in = [&](std::size_t slot) { return words[2 * slot + segment::kCount]; };
   std::size_t end = kHistogramSlots;
-  while (end > 0 && words[2 * (end - 1)] == 0) --end;
-  while (totals.first_slot < end && words[2 * totals.first_slot] == 0) ++totals.first_slot;
+  while (end > 0 && count_in(end - 1) == 0) --end;
+  while (totals.first_slot < end && count_in(totals.first_slot) == 0) ++totals.first_slot;
   totals.counts.reserve(end - totals.first_slot);
   for (std::size_t slot = totals.first_slot; slot < end; ++slot) {
-    totals.counts.push_back(words[2 * slot]);
-    totals.sum += static_cast<double>(words[2 * slot + 1]);
+    totals.counts.push_back(count_in(slot));
+    totals.sum += static_cast<double>(words[2 * slot + segment::kSum]);
   }
   return totals;
 }

@@ -42,7 +42,9 @@ class Semispace {
 
   [[nodiscard]] std::size_t used() const { return used_; }
   [[nodiscard]] std::size_t capacity() const { return capacity_; }
-  [[nodiscard]] bool holds(const void* address) const { return address >= memory_.get() && address < memory_.get() + used_; }
+  [[nodiscard]] bool holds(const void* address) const {
+    return address >= memory_.get() && address < memory_.get() + used_;
+  }
 
  private:
   std::unique_ptr<std::byte[]> memory_;

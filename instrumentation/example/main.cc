@@ -31,7 +31,8 @@ void build_trees(Runtime& runtime, Mutator& mutator, unsigned seed, std::uint64_
 }  // namespace example
 
 int main(int argc, char** argv) {
-  const gcmeter_options options{.size = sizeof options, .process = "example", .runtime = "example", .collector = "semispace"};
+  const gcmeter_options options{
+      .size = sizeof options, .process = "example", .runtime = "example", .collector = "semispace"};
   if (const gcmeter_status status = gcmeter_init(&options); status != GCMETER_OK) {
     std::fprintf(stderr, "running without statistics: %s\n", gcmeter_status_message(status));
   }
@@ -52,8 +53,9 @@ int main(int argc, char** argv) {
   std::printf(
       "{\"collections\": %lu, \"refills\": %lu, \"tlab\": %lu, \"shared\": %lu, \"gclab\": %lu, \"shared_gc\": %lu, "
       "\"gc_waste\": %lu, \"refill_waste\": %lu, \"survivors\": %lu}\n",
-      own.collections.load(), own.refills.load(), own.tlab_bytes.load(), own.shared_bytes.load(), own.gclab_bytes.load(),
-      own.shared_gc_bytes.load(), own.gc_waste.load(), own.refill_waste.load(), own.survivor_bytes.load());
+      own.collections.load(), own.refills.load(), own.tlab_bytes.load(), own.shared_bytes.load(),
+      own.gclab_bytes.load(), own.shared_gc_bytes.load(), own.gc_waste.load(), own.refill_waste.load(),
+      own.survivor_bytes.load());
   std::fflush(stdout);
   std::getchar();
 }

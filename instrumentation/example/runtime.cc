@@ -32,7 +32,8 @@ class Copier {
     const std::atomic_ref forwarded(old.forwarded);
     Object* winner = forwarded.load();
     if (winner != nullptr) return winner;
-    auto* const fresh = new (allocate(old.bytes)) Object{nullptr, old.bytes, std::min(old.age + 1, GCMETER_AGES - 1U), old.left, old.right, old.value};
+    auto* const fresh = new (allocate(old.bytes))
+        Object{nullptr, old.bytes, std::min(old.age + 1, GCMETER_AGES - 1U), old.left, old.right, old.value};
     std::memcpy(fresh + 1, &old + 1, old.bytes - sizeof old);
     if (!forwarded.compare_exchange_strong(winner, fresh)) {  // Another worker reached it too.
       copy_races.add();

@@ -34,7 +34,8 @@ class Runtime {
 
   Object* allocate(Mutator& mutator, std::size_t bytes) {
     std::byte* const memory = mutator.tlab.take(bytes);  // The fast path records nothing.
-    return new (memory != nullptr ? memory : allocate_slowly(mutator, bytes)) Object{.bytes = static_cast<std::uint32_t>(bytes)};
+    return new (memory != nullptr ? memory : allocate_slowly(mutator, bytes))
+        Object{.bytes = static_cast<std::uint32_t>(bytes)};
   }
   void leave();
   void enter();  // For another thread, once the mutators have left.

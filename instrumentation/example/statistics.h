@@ -1,4 +1,5 @@
-// Everything that the example collector tells gcmeter about. Making a handle registers it, so these can be plain statics.
+// Everything that the example collector tells gcmeter about. Making a handle registers it, so these can be plain
+// statics.
 #pragma once
 
 #include <gcmeter/gcmeter.hpp>

@@ -30,6 +30,8 @@ inline constexpr std::size_t kLaneBytes = std::size_t{1} << GCMETER_LANE_SHIFT_;
 inline constexpr std::size_t kHistogramBytes = GCMETER_HISTOGRAM_BYTES_;
 inline constexpr Word kUnknown = GCMETER_UNKNOWN;
 
+enum { kSum, kCount };  // The two words of a histogram's slot.
+
 using Name = char[kNameBytes];
 
 enum class Kind : std::uint8_t {

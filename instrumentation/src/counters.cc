@@ -32,15 +32,15 @@ Word* atomic_lane(const Segment& segment, Word slots) {
 void add_sample_atomically(Word* bucket, Word value) {
 #if defined(__x86_64__) && !defined(GCMETER_SANITIZED_)
   // One locked instruction instead of two.
-  Word count = load(bucket[0]), sum = load(bucket[1]);
+  Word sum = load(bucket[kSum]), count = load(bucket[kCount]);
   for (bool done = false; !done;) {
     __asm__ volatile("lock cmpxchg16b %1"
-                     : "=@ccz"(done), "+m"(*reinterpret_cast<Word(*)[2]>(bucket)), "+a"(count), "+d"(sum)
-                     : "b"(count + 1), "c"(sum + value));
+                     : "=@ccz"(done), "+m"(*reinterpret_cast<Word(*)[2]>(bucket)), "+a"(sum), "+d"(count)
+                     : "b"(sum + value), "c"(count + 1));
   }
 #else
-  __atomic_fetch_add(&bucket[0], 1, __ATOMIC_RELAXED);
-  __atomic_fetch_add(&bucket[1], value, __ATOMIC_RELAXED);
+  __atomic_fetch_add(&bucket[kCount], 1, __ATOMIC_RELAXED);
+  __atomic_fetch_add(&bucket[kSum], value, __ATOMIC_RELAXED);
 #endif
 }
 
@@ -58,17 +58,13 @@ void gcmeter_count_invalid_() {
   if (Segment* const segment = live_segment()) __atomic_fetch_add(&segment->header.invalid_values, 1, __ATOMIC_RELAXED);
 }
 
-void gcmeter_raise_(Word* word, Word value) {
-  update_word(*word, [value](Word old) { return value > old ? value : old; });
-}
-
 void gcmeter_add_slowly_(Word slots, Word amount, unsigned traced_id) {
   Segment* const segment = live_segment();
   if (segment == nullptr || slots == 0) return;
   if (amount >= GCMETER_VALUE_LIMIT_) return gcmeter_count_invalid_();
   trace(*segment, traced_id, amount);
   for (int attempt = 0; rseq_is_on() && attempt < kRseqAttempts; ++attempt) {
-    if (gcmeter_try_add_(slots, amount)) return;
+    if (gcmeter_try_add_(true, slots, amount)) return;
   }
   __atomic_fetch_add(atomic_lane(*segment, slots), amount, __ATOMIC_RELAXED);
 }
@@ -76,16 +72,17 @@ void gcmeter_add_slowly_(Word slots, Word amount, unsigned traced_id) {
 void gcmeter_sample_slowly_(Word slots, Word value, unsigned how, unsigned traced_id) {
   Segment* const segment = live_segment();
   if (segment == nullptr) return;
-  const Word bucket = gcmeter_bucket_((how & GCMETER_TIME_) != 0 ? gcmeter_time_cells_ : gcmeter_count_cells_, value);
-  if (value != 0 && bucket >= GCMETER_BUCKETS_) return gcmeter_count_invalid_();
-  const Word slot = value == 0 ? 0 : bucket + 1;
+  if (value >= GCMETER_VALUE_LIMIT_) return gcmeter_count_invalid_();
   trace(*segment, traced_id, value);
-  for (int attempt = 0; rseq_is_on() && attempt < kRseqAttempts; ++attempt) {
-    if (gcmeter_try_sample_(slots, slot, value, how)) return;
+  if ((how & GCMETER_KEEP_MAX_) != 0) {  // First, so that no reader sees a value above the maximum.
+    Word* const max = gcmeter_own_max_(slots);
+    raise_word(max != nullptr ? *max : atomic_lane(*segment, slots)[GCMETER_MAX_WORD_], value);
   }
-  Word* const lane = atomic_lane(*segment, slots);
-  if ((how & GCMETER_KEEP_MAX_) != 0) gcmeter_raise_(lane + GCMETER_MAX_WORD_, value);
-  add_sample_atomically(lane + 2 * slot, value);
+  const Word slot = gcmeter_slot_(GCMETER_SCALE_(how), value);
+  for (int attempt = 0; rseq_is_on() && attempt < kRseqAttempts; ++attempt) {
+    if (gcmeter_try_sample_(true, slots, slot, value)) return;
+  }
+  add_sample_atomically(atomic_lane(*segment, slots) + 2 * slot, value);
 }
 
 gcmeter_counter gcmeter_counter_register(const char* group, const char* name, gcmeter_unit unit, unsigned flags) {

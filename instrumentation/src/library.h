@@ -139,6 +139,10 @@ void update_word(Word& word, Change change) {
   }
 }
 
+inline void raise_word(Word& word, Word value) {
+  update_word(word, [value](Word old) { return value > old ? value : old; });
+}
+
 // Sizes and counts this large are negative numbers in disguise.
 inline bool plausible(Word value) { return value < Word{1} << 62; }
 inline bool plausible_or_unknown(Word value) { return plausible(value) || value == kUnknown; }

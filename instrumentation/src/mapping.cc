@@ -12,10 +12,6 @@
 
 #include "instrumentation/src/library.h"
 
-// glibc 2.35 and later; musl has neither.
-extern "C" __attribute__((weak)) const std::ptrdiff_t __rseq_offset;
-extern "C" __attribute__((weak)) const unsigned int __rseq_size;
-
 gcmeter_hot_page_ gcmeter_hot_;
 
 namespace gcmeter::library {
@@ -113,10 +109,9 @@ void publish_mapping() {
 
   gcmeter_hot_.slots = mapping.base + kSlotsOffset;
   __atomic_store_n(&gcmeter_hot_.segment, segment, __ATOMIC_RELEASE);
-  if (&__rseq_size != nullptr && __rseq_size != 0) {
-    gcmeter_hot_.rseq_area = __rseq_offset;
-    store_release(gcmeter_hot_.rseq_cpus, mapping.cpus);
-  }
+#if GCMETER_RSEQ_BUILT_
+  if (__rseq_size != 0) store_release(gcmeter_hot_.rseq_cpus, mapping.cpus);
+#endif
 }
 
 // The child keeps what describes it as well as its parent: names, definitions and levels. Everything else starts at

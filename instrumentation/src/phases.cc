@@ -81,7 +81,7 @@ bool count_pause_once(const Segment& segment, const gcmeter_span& span, Word end
     return false;
   }
   PrivateState& state = *private_state;
-  if (duration > load(state.longest_pause)) gcmeter_raise_(&state.longest_pause, duration);
+  raise_word(state.longest_pause, duration);
   const Word last_end = load(state.last_pause_end);
   if (end > last_end) store(state.last_pause_end, end);
   if (span.start_ns_ >= last_end || duration == 0) return true;
@@ -109,7 +109,7 @@ void count_cycle(Segment& segment, Statistic& cycle, const gcmeter_span& span, W
 
 void record(Segment& segment, Statistic& phase, const gcmeter_span& span, Word end, double boost) {
   Word duration = end - span.start_ns_;
-  if (end < span.start_ns_ || duration >= GCMETER_VALUE_LIMIT_ / 2) return gcmeter_count_invalid_();
+  if (end < span.start_ns_ || duration >= GCMETER_VALUE_LIMIT_) return gcmeter_count_invalid_();
   const unsigned kind = phase.definition.variant;
   if (kind == GCMETER_PHASE_PAUSE && !count_pause_once(segment, span, end, duration)) return;
 

@@ -40,7 +40,7 @@ Word allocated_bytes(const Segment& segment, Word statistics) {
     for (std::size_t lane = 0; lane < 2 * segment.header.cpus; ++lane) {
       const char* const histogram = gcmeter_hot_.slots + type.slots + lane * kLaneBytes;
       if (!lane_is_used(lane, histogram)) continue;
-      for (std::size_t sum = 1; sum < GCMETER_MAX_WORD_; sum += 2)
+      for (std::size_t sum = kSum; sum < GCMETER_MAX_WORD_; sum += 2)
         total += load(reinterpret_cast<const Word*>(histogram)[sum]);
     }
   }

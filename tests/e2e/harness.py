@@ -14,10 +14,10 @@ from pathlib import Path
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("GCMETER_BUILD", ROOT / "build/release"))
+BUILD = ROOT / "build/release"
 TOOLS = Path(os.environ.get("GCMETER_TOOLS", Path.home() / ".cache/gcmeter"))
 WORKLOADS = ROOT / "tests/workloads"
-GCMETER = BUILD / "bin/gcmeter"
+GCMETER = Path(os.environ.get("GCMETER_PROGRAM", BUILD / "bin/gcmeter"))  # A sanitized build can stand in.
 PROMETHEUS = TOOLS / "prometheus/usr/bin/prometheus"
 PROMTOOL = TOOLS / "prometheus/usr/bin/promtool"
 OPENMETRICS = "application/openmetrics-text;version=1.0.0"

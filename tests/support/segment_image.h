@@ -16,7 +16,8 @@ namespace gcmeter {
 inline std::string image_of(const void* segment, std::size_t bytes) {
   std::vector<std::uint64_t> image = {bytes};
   for (std::size_t index = 0; index < bytes / 8; ++index) {
-    if (const std::uint64_t word = static_cast<const std::uint64_t*>(segment)[index]) image.insert(image.end(), {index, word});
+    if (const std::uint64_t word = static_cast<const std::uint64_t*>(segment)[index])
+      image.insert(image.end(), {index, word});
   }
   return {reinterpret_cast<const char*>(image.data()), image.size() * 8};
 }

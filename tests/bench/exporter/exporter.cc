@@ -41,8 +41,10 @@ constexpr int kSeriesInProcess = kHistograms * (kClassicBounds + 3) + kGauges + 
 template <typename Observe, typename Set, typename Add>
 void fill_process(std::mt19937& random, Observe observe, Set set, Add add) {
   std::lognormal_distribution<double> nanoseconds(14, 1);
-  for (int i = 0; i < kHistograms * 500; ++i) observe(fmt::format("phase_{}", i % kHistograms), Nanos(std::llround(nanoseconds(random))));
-  for (int i = 0; i < kGauges; ++i) set(fmt::format("space_{}", i), static_cast<double>(random()) / (i % 3 == 0 ? 7 : 1));
+  for (int i = 0; i < kHistograms * 500; ++i)
+    observe(fmt::format("phase_{}", i % kHistograms), Nanos(std::llround(nanoseconds(random))));
+  for (int i = 0; i < kGauges; ++i)
+    set(fmt::format("space_{}", i), static_cast<double>(random()) / (i % 3 == 0 ? 7 : 1));
   for (int i = 0; i < kCounters; ++i) add(fmt::format("cause_{}", i), static_cast<double>(random() % 10000));
 }
 
@@ -58,9 +60,16 @@ double encode_ours(int processes, Format format) {
   for (int pid = 0; pid < processes; ++pid) {
     SeriesTable& table = tables.emplace_back("service", std::to_string(10000 + pid));
     fill_process(
-        random, [&](const std::string& name, Nanos value) { table.get(Metric::kPauseDuration, {name, "young"}).observe(value, {}); },
-        [&](const std::string& name, double value) { table.get(Metric::kSpaceUsed, {name, "young"}).set(value); },
-        [&](const std::string& name, double value) { table.get(Metric::kCollections, {"young", name}).add(value); });
+        random,
+        [&](const std::string& name, Nanos value) {
+          table.get(Metric::kPauseDuration, {name, "young"}).observe(value, {});
+        },
+        [&](const std::string& name, double value) {
+          table.get(Metric::kSpaceUsed, {name, "young"}).set(value);
+        },
+        [&](const std::string& name, double value) {
+          table.get(Metric::kCollections, {"young", name}).add(value);
+        });
   }
   const auto scrape = [&](Format wanted) {
     Snapshot snapshot;
@@ -83,10 +92,14 @@ double encode_theirs(int processes) {
   for (std::size_t i = 0; i < bounds.size(); ++i) bounds[i] = classic_bound(spec_of(Metric::kPauseDuration), i);
   for (int pid = 0; pid < processes; ++pid) {
     const auto labels = [&](const char* label, const std::string& value) {
-      return prometheus::Labels{{"process", "service"}, {"pid", std::to_string(10000 + pid)}, {"generation", "young"}, {label, value}};
+      return prometheus::Labels{
+          {"process", "service"}, {"pid", std::to_string(10000 + pid)}, {"generation", "young"}, {label, value}};
     };
     fill_process(
-        random, [&](const std::string& name, Nanos value) { histograms.Add(labels("phase", name), bounds).Observe(to_seconds(value)); },
+        random,
+        [&](const std::string& name, Nanos value) {
+          histograms.Add(labels("phase", name), bounds).Observe(to_seconds(value));
+        },
         [&](const std::string& name, double value) { gauges.Add(labels("space", name)).Set(value); },
         [&](const std::string& name, double value) { counters.Add(labels("cause", name)).Increment(value); });
   }
@@ -121,15 +134,18 @@ double read_segment(int cpus) {
   for (int i = 0; i < 20; ++i) {
     const auto sampler = gcmeter_sampler_register("bench", fmt::format("sampler_{}", i).c_str(), GCMETER_UNIT_BYTES, 0);
     for (int cpu = 0; cpu < cpus; ++cpu) {
-      auto* const lane = reinterpret_cast<segment::Word*>(gcmeter_hot_.slots + sampler.slots_ + cpu * segment::kLaneBytes);
-      for (int power = 0; power < 50; ++power) lane[2 * slot_of(Scale::kCount, 1ULL << power)] = 1;
+      auto* const lane =
+          reinterpret_cast<segment::Word*>(gcmeter_hot_.slots + sampler.slots_ + cpu * segment::kLaneBytes);
+      for (int power = 0; power < 50; ++power) lane[2 * slot_of(Scale::kCount, 1ULL << power) + segment::kCount] = 1;
     }
   }
   const auto process = Process::open(getpid()).value();
-  const auto files = process->open_files([](std::string_view target) { return target.starts_with("/memfd:gcmeter"); }).value();
+  const auto files =
+      process->open_files([](std::string_view target) { return target.starts_with("/memfd:gcmeter"); }).value();
   SegmentSource source(SegmentFile::open(open_regular(process->directory(), files.at(0).entry).value()), {}, {});
   ProcessModel model("service", "1", {});
-  const double taken = nanoseconds_for([&] { require(source.apply(model, {monotonic_now()}).ok(), "the segment is unreadable"); });
+  const double taken =
+      nanoseconds_for([&] { require(source.apply(model, {monotonic_now()}).ok(), "the segment is unreadable"); });
   require(model.snapshot().find(Metric::kSampledBytes)->count == 50U * cpus, "samples are missing");
   return taken / cpus;
 }

@@ -1,6 +1,6 @@
-// The protocol of every contender, in any language. It reads "WORK THREADS OPERATIONS" lines. For each it runs that many
-// operations on each thread, all on one metric, and answers with the nanoseconds taken and by how much the metric's
-// count rose. Values come from a file of 4096 numbers, and histograms have the bounds below.
+// The protocol of every contender, in any language. It reads "WORK THREADS OPERATIONS" lines. For each it runs that
+// many operations on each thread, all on one metric, and answers with the nanoseconds taken and by how much the
+// metric's count rose. Values come from a file of 4096 numbers, and histograms have the bounds below.
 #pragma once
 
 #include <array>

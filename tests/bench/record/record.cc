@@ -31,14 +31,16 @@ std::function<uint64_t()> scraped(Metric metric) {
     collector->wait_until_ready();
     const auto snapshot = collector->snapshot(std::chrono::minutes(1));
     const gcmeter::Sample* const sample = snapshot->sets.at(0).find(metric);
-    return sample == nullptr ? 0 : spec_of(metric).is_distribution() ? sample->count : static_cast<uint64_t>(sample->value);
+    return sample == nullptr                   ? 0
+           : spec_of(metric).is_distribution() ? sample->count
+                                               : static_cast<uint64_t>(sample->value);
   };
 }
 
 // Sums what each thread counted when it ends.
 std::atomic<uint64_t> floor_total;
 thread_local struct {
-  std::array<uint64_t, 65> buckets;
+  std::array<uint64_t, gcmeter::kHistogramSlots> buckets;
   uint64_t sum;
 } local;
 
@@ -70,32 +72,54 @@ int main(int, char** argv) {
   const auto sizes = scraped(Metric::kAllocationSize), latencies = scraped(Metric::kAllocationLatency);
   const auto increments = scraped(Metric::kCustomCount);
 
-  return serve(argv[1], {
-      {"histogram", each_value([type](uint64_t value) { type.record(value); }, sizes)},
-      {"histogram_c", {std::bind_front(c_histogram, type.raw()), sizes}},
-      {"histogram_shared", {std::bind_front(shared_histogram, type.raw()), sizes}},
-      {"sampler", each_value([sampler](uint64_t value) { sampler.sample(value); }, scraped(Metric::kSampledBytes))},
-      {"size_and_latency", each_value([type](uint64_t value) { type.record(value, std::chrono::nanoseconds(value + 40)); }, latencies)},
-      {"histogram_floor", floor_of([](uint64_t value) { ++local.buckets[std::bit_width(value - 1)]; local.sum += value; })},
-      {"histogram_prometheus", each_value([&](uint64_t value) { their_histogram.Observe(static_cast<double>(value)); },
-                                          [&] { return their_histogram.Collect().histogram.sample_count; })},
+  return serve(
+      argv[1],
+      {
+          {"histogram", each_value([type](uint64_t value) { type.record(value); }, sizes)},
+          {"histogram_c", {std::bind_front(c_histogram, type.raw()), sizes}},
+          {"histogram_shared", {std::bind_front(shared_histogram, type.raw()), sizes}},
+          {"sampler", each_value([sampler](uint64_t value) { sampler.sample(value); }, scraped(Metric::kSampledBytes))},
+          {"size_and_latency",
+           each_value([type](uint64_t value) { type.record(value, std::chrono::nanoseconds(value + 40)); }, latencies)},
+          {"histogram_floor", floor_of([](uint64_t value) {
+             ++local.buckets[gcmeter_positive_slot_(GCMETER_COUNT_SCALE_,
+                                                    static_cast<double>(static_cast<std::int64_t>(value)))];
+             local.sum += value;
+           })},
+          {"histogram_coarse_floor", floor_of([](uint64_t value) {
+             ++local.buckets[std::bit_width(value - 1)];
+             local.sum += value;
+           })},
+          {"histogram_prometheus",
+           each_value([&](uint64_t value) { their_histogram.Observe(static_cast<double>(value)); },
+                      [&] { return their_histogram.Collect().histogram.sample_count; })},
 
-      {"counter", each_value([counter](uint64_t) { counter.add(); }, increments)},
-      {"counter_c", {[=](const uint64_t*, uint64_t operations) { c_counter(counter.raw(), operations); }, increments}},
-      {"counter_shared", {[=](const uint64_t*, uint64_t operations) { shared_counter(counter.raw(), operations); }, increments}},
-      {"counter_floor", floor_of([](uint64_t) { ++local.buckets[0]; })},
-      {"counter_atomic", each_value([](uint64_t) { ++per_cpu[sched_getcpu() % per_cpu.size()].value; },
-                                    [] { return std::accumulate(per_cpu.begin(), per_cpu.end(), uint64_t{0}, [](uint64_t sum, const PaddedAtomic& slot) { return sum + slot.value; }); })},
-      {"counter_prometheus", each_value([&](uint64_t) { their_counter.Increment(); }, [&] { return static_cast<uint64_t>(their_counter.Value()); })},
+          {"counter", each_value([counter](uint64_t) { counter.add(); }, increments)},
+          {"counter_c",
+           {[=](const uint64_t*, uint64_t operations) { c_counter(counter.raw(), operations); }, increments}},
+          {"counter_shared",
+           {[=](const uint64_t*, uint64_t operations) { shared_counter(counter.raw(), operations); }, increments}},
+          {"counter_floor", floor_of([](uint64_t) { ++local.buckets[0]; })},
+          {"counter_atomic", each_value([](uint64_t) { ++per_cpu[sched_getcpu() % per_cpu.size()].value; },
+                                        [] {
+                                          return std::accumulate(
+                                              per_cpu.begin(), per_cpu.end(), uint64_t{0},
+                                              [](uint64_t sum, const PaddedAtomic& slot) { return sum + slot.value; });
+                                        })},
+          {"counter_prometheus", each_value([&](uint64_t) { their_counter.Increment(); },
+                                            [&] { return static_cast<uint64_t>(their_counter.Value()); })},
 
-      {"clock_reads", floor_of([](uint64_t) {
-         const auto began = std::chrono::steady_clock::now();
-         local.sum += (std::chrono::steady_clock::now() - began).count();
-         ++local.buckets[0];
-       })},
-      {"timed_allocation", each_value([type](uint64_t value) { const auto timer = type.time(value); }, latencies)},
-      {"timed_concurrent", each_value([concurrent](uint64_t) { const auto timer = concurrent.time(); }, scraped(Metric::kConcurrentDuration))},
-      {"timed_stall", each_value([stall](uint64_t) { const auto timer = stall.time(); }, scraped(Metric::kStallDuration))},
-      {"timed_pause", each_value([pause](uint64_t) { const auto timer = pause.time(); }, scraped(Metric::kPauseDuration))},
-  });
+          {"clock_reads", floor_of([](uint64_t) {
+             const auto began = std::chrono::steady_clock::now();
+             local.sum += (std::chrono::steady_clock::now() - began).count();
+             ++local.buckets[0];
+           })},
+          {"timed_allocation", each_value([type](uint64_t value) { const auto timer = type.time(value); }, latencies)},
+          {"timed_concurrent", each_value([concurrent](uint64_t) { const auto timer = concurrent.time(); },
+                                          scraped(Metric::kConcurrentDuration))},
+          {"timed_stall",
+           each_value([stall](uint64_t) { const auto timer = stall.time(); }, scraped(Metric::kStallDuration))},
+          {"timed_pause",
+           each_value([pause](uint64_t) { const auto timer = pause.time(); }, scraped(Metric::kPauseDuration))},
+      });
 }

@@ -17,7 +17,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   ProcessModel model("fuzz", "1", {});
 
   std::map<const SeriesKey*, double> totals;
-  for (const std::string_view change : {std::string_view{}, image.substr(first_part), image.substr(first_part / 32 * 16)}) {
+  for (const std::string_view change :
+       {std::string_view{}, image.substr(first_part), image.substr(first_part / 32 * 16)}) {
     write_words(file.get(), change);
     const Tick tick{monotonic_now()};
     model.advance(tick.now);

@@ -12,14 +12,17 @@ namespace {
 using namespace std::chrono_literals;
 
 TEST(Negotiation, GivesEachPrometheusItsFirstChoice) {
-  const std::string protobuf = "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited";
-  const std::string others = "application/openmetrics-text;version=1.0.0;escaping=allow-utf-8;q=0.5,text/plain;version=0.0.4;q=0.2,*/*;q=0.1";
+  const std::string protobuf =
+      "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited";
+  const std::string others =
+      "application/openmetrics-text;version=1.0.0;escaping=allow-utf-8;q=0.5,text/plain;version=0.0.4;q=0.2,*/*;q=0.1";
   EXPECT_EQ(choose_format(others), Format::kOpenMetrics);
   EXPECT_EQ(choose_format(protobuf + ";q=0.6," + others), Format::kProtobuf);
   EXPECT_EQ(choose_format(others + ", " + protobuf + "; q=0.3"), Format::kOpenMetrics);
   EXPECT_EQ(choose_format("Application/OpenMetrics-Text; version=\"1.0.0\"; charset=utf-8"), Format::kOpenMetrics);
-  for (const char* unmet : {"", "image/png", "application/openmetrics-text;q=0", "application/openmetrics-text;version=2.0.0",
-                            "application/vnd.google.protobuf;encoding=text", ";;,=;q=nan"}) {
+  for (const char* unmet :
+       {"", "image/png", "application/openmetrics-text;q=0", "application/openmetrics-text;version=2.0.0",
+        "application/vnd.google.protobuf;encoding=text", ";;,=;q=nan"}) {
     EXPECT_EQ(choose_format(unmet), Format::kText) << unmet;
   }
 }
@@ -44,11 +47,11 @@ TEST(Encoding, TextKeepsUsersTextAsTextAndNumbersExact) {
   const Snapshot snapshot{{model.snapshot()}};
   const std::string text(encode(Selection(snapshot), Format::kOpenMetrics).view());
   const std::string labels = R"(process="a\\\"b\\\\c\\nd",pid="7")";
-  for (const std::string& line :
-       {"gc_system_load_average{" + labels + ",window=\"1m\"} 0.30000000000000004\n",
-        "gc_allocated_bytes_total{" + labels + "} 9007199254740992\n",
-        std::string("# TYPE gc_allocated_bytes counter\n# UNIT gc_allocated_bytes bytes\n"),
-        std::string(R"(le="0.5"} 1 # {gc_id="17",cause="System.gc() \"x\""} 0.3 1002.3)" "\n")}) {
+  for (const std::string& line : {"gc_system_load_average{" + labels + ",window=\"1m\"} 0.30000000000000004\n",
+                                  "gc_allocated_bytes_total{" + labels + "} 9007199254740992\n",
+                                  std::string("# TYPE gc_allocated_bytes counter\n# UNIT gc_allocated_bytes bytes\n"),
+                                  std::string(R"(le="0.5"} 1 # {gc_id="17",cause="System.gc() \"x\""} 0.3 1002.3)"
+                                              "\n")}) {
     EXPECT_NE(text.find(line), std::string::npos) << line << text;
   }
 }
@@ -80,9 +83,13 @@ TEST(Collector, SourcesThatHangAreFlaggedAndHoldUpNoOther) {
                         return recognized;
                       }});
   }
-  const auto collector = Collector::start({.discovery = {.standalones = [=] { return things; }, .pids = {getpid()}, .descendants = false}}).value();
+  const auto collector =
+      Collector::start({.discovery = {.standalones = [=] { return things; }, .pids = {getpid()}, .descendants = false}})
+          .value();
   collector->wait_until_ready();
-  const auto late = [&](std::size_t set) { return collector->snapshot()->sets.at(set).find(Metric::kSourceLate)->value; };
+  const auto late = [&](std::size_t set) {
+    return collector->snapshot()->sets.at(set).find(Metric::kSourceLate)->value;
+  };
 
   while (late(8) != 0) std::this_thread::sleep_for(10ms);
   EXPECT_EQ(late(0), 1);

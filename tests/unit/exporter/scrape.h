@@ -10,7 +10,8 @@
 
 namespace gcmeter {
 
-// The samples of a text scrape, by name and labels without `process`, `pid` and quotes: "gc_heap_limit_bytes{limit=max}".
+// The samples of a text scrape, by name and labels without `process`, `pid` and quotes:
+// "gc_heap_limit_bytes{limit=max}".
 class Scrape {
  public:
   explicit Scrape(std::string_view text) {

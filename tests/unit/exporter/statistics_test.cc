@@ -43,7 +43,8 @@ const Row kRows[] = {
       {"gc_custom_total{group=memory,name=untouched,unit=operations}", 0}}},
     {"SamplerAndGauge",
      [](std::uint64_t) {
-       const Sampler threads("system", "java_threads", GCMETER_UNIT_THREADS), wait("lock", "wait", GCMETER_UNIT_NANOSECONDS);
+       const Sampler threads("system", "java_threads", GCMETER_UNIT_THREADS),
+           wait("lock", "wait", GCMETER_UNIT_NANOSECONDS);
        for (const int value : {0, 4, 5, 33}) threads.sample(value);
        wait.sample(250ms);
        wait.sample(250ms + 1ns);
@@ -77,7 +78,8 @@ const Row kRows[] = {
       {"gc_allocated_bytes_total", 65536 + 65537 + 1000}}},
     {"PhasesAndMmu",
      [](std::uint64_t start) {
-       const GcPhase pause(GCMETER_PHASE_PAUSE, "mark_start", "young"), roots(pause, "roots"), threads(roots, "threads");
+       const GcPhase pause(GCMETER_PHASE_PAUSE, "mark_start", "young"), roots(pause, "roots"),
+           threads(roots, "threads");
        roots.record(start + 10 * kMs, start + 12 * kMs);
        threads.record(start + 10 * kMs, start + 11 * kMs);
        pause.record(start + 10 * kMs, start + 14 * kMs);
@@ -317,7 +319,8 @@ TEST_F(Statistics, EveryRowReachesTheScrape) {
   EXPECT_GE(now["gc_system_load_average{window=1m}"], 0);
   EXPECT_EQ(now["gc_invalid_values_total"], 0);
 
-  if (const char* const path = getenv("GCMETER_STORE_SEGMENT")) {  // For a new layout version; stored ones never change.
+  if (const char* const path =
+          getenv("GCMETER_STORE_SEGMENT")) {  // For a new layout version; stored ones never change.
     const auto* const live = static_cast<const segment::Segment*>(gcmeter_hot_.segment);
     std::ofstream(path) << image_of(live, segment::kSlotsOffset + 3 * segment::chunk_bytes(live->header.cpus));
   }
@@ -338,8 +341,8 @@ TEST_F(Statistics, ThePrometheusCppAdapterGivesTheSame) {
 
 TEST_F(Statistics, TheTextReportHasEachTable) {
   const std::string report = text_report(collector_->inspect(std::nullopt, true, 1min).processes);
-  for (const char* part : {"MMU (pauses): 2ms/0.0%, 5ms/20.0%, 10ms/40.0%, 20ms/70.0%", "relocate_end", "980 B", "3.00 ms / 4.00 ms",
-                           "roots/threads", "Allocation latency by request type", "1.45 us"}) {
+  for (const char* part : {"MMU (pauses): 2ms/0.0%, 5ms/20.0%, 10ms/40.0%, 20ms/70.0%", "relocate_end", "980 B",
+                           "3.00 ms / 4.00 ms", "roots/threads", "Allocation latency by request type", "1.45 us"}) {
     EXPECT_NE(report.find(part), std::string::npos) << part << " in\n" << report;
   }
 }
@@ -353,7 +356,8 @@ TEST_F(Statistics, TracedValuesGoToTheRingAndRatesToTheScrape) {
 
   const Inspection inspection = collector_->inspect(std::nullopt, true, 1min);
   std::map<std::string_view, std::uint64_t> traced;
-  for (const TraceEvent& event : inspection.processes.at(0).timeline->traces()) traced[event.series->label("name")] = event.value;
+  for (const TraceEvent& event : inspection.processes.at(0).timeline->traces())
+    traced[event.series->label("name")] = event.value;
   EXPECT_EQ(traced, (std::map<std::string_view, std::uint64_t>{{"sampler", 77}, {"counter", 500}}));
 
   const std::string peak = "gc_custom_rate{group=traced,name=counter,unit=operations,stat=peak}";
@@ -403,7 +407,9 @@ class Stored : public testing::Test {
     return source_->apply(model_, tick);
   }
   Scrape scrape() { return Scrape(Snapshot{{model_.snapshot()}}); }
-  [[nodiscard]] std::uint64_t word(std::size_t offset) const { return word_at(read_start(file_.get(), offset + 8).value(), offset); }
+  [[nodiscard]] std::uint64_t word(std::size_t offset) const {
+    return word_at(read_start(file_.get(), offset + 8).value(), offset);
+  }
 
   UniqueFd file_ = file_from_image(read_file(AT_FDCWD, kStoredSegment, 1 << 20).value());
   ProcessModel model_{"stored", "1", {}};
@@ -437,9 +443,10 @@ TEST_F(Stored, LostPausesArePlacedWhereTheyHurtMost) {
   while ((word(statistic) & 0xffff) != (GCMETER_PHASE_PAUSE << 8 | static_cast<int>(segment::Kind::kPhase))) {
     statistic += sizeof(segment::Statistic);
   }
-  const std::size_t bucket = segment::kSlotsOffset + word(statistic + offsetof(segment::Definition, slots)) + 16 * slot_of(Scale::kTime, 5555);
-  write_word(file_.get(), bucket, 9000);
-  write_word(file_.get(), bucket + 8, 50 * kMs);
+  const std::size_t bucket =
+      segment::kSlotsOffset + word(statistic + offsetof(segment::Definition, slots)) + 16 * slot_of(Scale::kTime, 5555);
+  write_word(file_.get(), bucket + 8 * segment::kCount, 9000);
+  write_word(file_.get(), bucket + 8 * segment::kSum, 50 * kMs);
   write_word(file_.get(), offsetof(segment::Segment, blocking), 3 + 9000);
   std::this_thread::sleep_for(10ms);
 

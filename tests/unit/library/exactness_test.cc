@@ -2,8 +2,10 @@
 #include <sys/rseq.h>
 
 #include <atomic>
+#include <cfenv>
 #include <cmath>
 #include <csignal>
+#include <map>
 #include <random>
 #include <thread>
 #include <vector>
@@ -55,7 +57,8 @@ TEST(Exactness, NoSampleIsLostUnderMigrationAndSignals) {
   }
   // Until enough signals have landed, or a busy machine has had its chance.
   std::minstd_rand random(1);
-  for (const Word deadline = gcmeter_now_ns() + 3'000'000'000; signals_handled < 100 || (signals_handled < 20'000 && gcmeter_now_ns() < deadline);) {
+  for (const Word deadline = gcmeter_now_ns() + 3'000'000'000;
+       signals_handled < 100 || (signals_handled < 20'000 && gcmeter_now_ns() < deadline);) {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(cpus[random() % cpus.size()], &one);
@@ -79,22 +82,23 @@ TEST(Exactness, NoSampleIsLostUnderMigrationAndSignals) {
 
 #if GCMETER_RSEQ_BUILT_
 // Where the kernel has no rseq, as under qemu-user, this still runs the sequences' instructions, on a stand-in area.
-TEST(Exactness, SequencesCommitOnTheirCpuOnly) {
+TEST(Exactness, SequencesCommitInTheirCpusLaneOnly) {
   static thread_local struct alignas(32) {
     std::uint32_t cpu_id_start, cpu_id = 7;
     const Word* descriptor;
   } area;
   const intptr_t offset = reinterpret_cast<char*>(&area) - static_cast<char*>(__builtin_thread_pointer());
-  alignas(16) Word bucket[2] = {5, 1000};
+  alignas(16) static Word lanes[8][kLaneBytes / sizeof(Word)];
+  const auto slot = reinterpret_cast<uintptr_t>(lanes);
 
-  EXPECT_EQ(gcmeter_rseq_cpu_(offset), 7U);
-  EXPECT_TRUE(gcmeter_rseq_add_sample_(offset, 7, bucket, 24));
-  EXPECT_FALSE(gcmeter_rseq_add_sample_(offset, 6, bucket, 24));
-  EXPECT_TRUE(gcmeter_rseq_add_(offset, 7, &bucket[0], 10));
-  EXPECT_FALSE(gcmeter_rseq_add_(offset, 6, &bucket[0], 10));
-  EXPECT_EQ((Totals{bucket[0], bucket[1]}), (Totals{16, 1024}));
+  EXPECT_TRUE(gcmeter_rseq_add_sample_(offset, 8, slot, 24));
+  EXPECT_FALSE(gcmeter_rseq_add_sample_(offset, 7, slot, 24));
+  EXPECT_TRUE(gcmeter_rseq_add_(offset, 8, slot + sizeof(Word) * kSum, 1000));
+  EXPECT_FALSE(gcmeter_rseq_add_(offset, 7, slot, 1000));
+  EXPECT_EQ((Totals{lanes[7][kCount], lanes[7][kSum]}), (Totals{1, 1024}));
 
-  // What the kernel demands of a descriptor: version and flags, start, length, and an abort address after the signature.
+  // What the kernel demands of a descriptor: version and flags, start, length, and an abort address after the
+  // signature.
   const Word* const descriptor = area.descriptor;
   ASSERT_NE(descriptor, nullptr);
   EXPECT_EQ(reinterpret_cast<Word>(descriptor) % 32, 0U);
@@ -125,19 +129,36 @@ bool at_most_bound(Word value, Word unit, int index) {
   return eighth_power_shifted(value, std::max(-index, 0)) <= eighth_power_shifted(unit, std::max(index, 0));
 }
 
+// The classification never falls as the value rises, so being right on both sides of every bound is being right
+// everywhere.
 TEST(Exactness, ValuesBesideEveryBoundLandInTheirNativeBucket) {
-  for (const auto& [cells, unit, first_index] :
-       {std::tuple{gcmeter_count_cells_, Word{1}, 0}, {gcmeter_time_cells_, Word{1'000'000'000}, -239}}) {
-    for (int bucket = 0; bucket < GCMETER_BUCKETS_ - 1; ++bucket) {
+  for (const auto& [scale, unit, first_index] :
+       {std::tuple{GCMETER_COUNT_SCALE_, Word{1}, 0}, {GCMETER_TIME_SCALE_, Word{1'000'000'000}, -239}}) {
+    for (int bucket = 0; bucket < 8 * 47; ++bucket) {
       const auto near = static_cast<Word>(std::exp2((bucket + first_index) / 8.0) * static_cast<double>(unit));
       for (Word value = near > 3 ? near - 3 : 1; value <= near + 3; ++value) {
-        const int index = static_cast<int>(gcmeter_bucket_(cells, value)) + first_index;
-        ASSERT_TRUE(at_most_bound(value, unit, index) && !at_most_bound(value, unit, index - 1)) << value << " in " << index;
+        const int index = static_cast<int>(gcmeter_slot_(scale, value)) - 1 + first_index;
+        EXPECT_TRUE(at_most_bound(value, unit, index) && !at_most_bound(value, unit, index - 1))
+            << value << " in " << index;
       }
     }
-    for (const Word outside : {Word{0}, Word{1} << 54, Word{1} << 63, ~Word{0}}) {
-      EXPECT_GE(gcmeter_bucket_(cells, outside), Word{GCMETER_BUCKETS_});
-    }
+    EXPECT_EQ(gcmeter_slot_(scale, GCMETER_VALUE_LIMIT_ - 1), Word{GCMETER_BUCKETS_});
+  }
+}
+
+TEST(Exactness, FastAndSlowPathsAgreeInEveryRoundingMode) {
+  const gcmeter_alloc_type type = gcmeter_alloc_type_register("rounded", GCMETER_BY_MUTATOR);
+  const std::vector<Word> values = {
+      0, 1, 1024, 1025, 1'000'000'000, 1'000'000'001, INT32_MAX, Word{INT32_MAX} + 1, 4'000'000'000};
+  for (const int mode : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO, FE_TONEAREST}) {
+    std::fesetround(mode);
+    for (const Word value : values) gcmeter_record_alloc(type, value, value);
+  }
+  for (const auto& [scale, slots] :
+       {std::pair{GCMETER_COUNT_SCALE_, type.slots_}, {GCMETER_TIME_SCALE_, type.slots_ + kHistogramBytes}}) {
+    std::map<Word, Word> expected;
+    for (const Word value : values) expected[gcmeter_slot_(scale, value)] += 4;
+    for (const auto& [slot, count] : expected) EXPECT_EQ(word_total(slots, 2 * slot + kCount), count) << slot;
   }
 }
 

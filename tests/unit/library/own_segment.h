@@ -1,4 +1,5 @@
-// Reads this process's segment directly, so that these tests need none of the exporter and run wherever the library does.
+// Reads this process's segment directly, so that these tests need none of the exporter and run wherever the library
+// does.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -31,8 +32,8 @@ inline Word word_total(Word slots, std::size_t word, Lanes lanes = Lanes::kAll) 
 inline Totals histogram_totals(Word slots, Lanes lanes = Lanes::kAll) {
   Totals totals;
   for (std::size_t word = 0; word < GCMETER_MAX_WORD_; word += 2) {
-    totals.count += word_total(slots, word, lanes);
-    totals.sum += word_total(slots, word + 1, lanes);
+    totals.count += word_total(slots, word + kCount, lanes);
+    totals.sum += word_total(slots, word + kSum, lanes);
   }
   return totals;
 }

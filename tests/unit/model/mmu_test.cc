@@ -30,7 +30,8 @@ struct Cells {
   }
   [[nodiscard]] std::optional<Nanos> worst(Nanos first_end, Nanos now, Nanos length) const {
     std::optional<Nanos> most;
-    for (Nanos end = std::max(first_end, length); end <= now; end += kCell) most = std::max(most, {in_window(end, length)});
+    for (Nanos end = std::max(first_end, length); end <= now; end += kCell)
+      most = std::max(most, {in_window(end, length)});
     return most;
   }
   // Between cells the blocked time changes evenly, so it is above the allowance throughout if it is at either edge.
@@ -115,7 +116,8 @@ TEST(Mmu, EstimatesTakeTheirWorstPlaceInEachWindowAndFeedNoViolation) {
         known.add(pause);
       }
       if (random() % 4 == 0) {
-        const auto& [range, amount] = cells.estimates.emplace_back(Interval{now - 200ms, now}, kCell * (1 + random() % 9));
+        const auto& [range, amount] =
+            cells.estimates.emplace_back(Interval{now - 200ms, now}, kCell * (1 + random() % 9));
         tracker.add_estimate(range, amount);
       }
       tracker.settle(now);

@@ -49,9 +49,9 @@ TEST(History, SaysWhenAMaximumIsKnownOnlyToItsBucket) {
     const Tally last = sizes.history().last(0, at);
     return std::pair{last.max, last.max_is_bound};
   };
-  EXPECT_EQ(read_after({5000, 10}, 0s), std::pair(5000.0, false));    // A new all-time maximum.
-  EXPECT_EQ(read_after({1000}, 20s), std::pair(1000.0, false));       // The only new value, so it is the new sum.
-  EXPECT_EQ(read_after({1000, 990}, 40s), std::pair(1024.0, true));   // Somewhere in (939, 1024].
+  EXPECT_EQ(read_after({5000, 10}, 0s), std::pair(5000.0, false));   // A new all-time maximum.
+  EXPECT_EQ(read_after({1000}, 20s), std::pair(1000.0, false));      // The only new value, so it is the new sum.
+  EXPECT_EQ(read_after({1000, 990}, 40s), std::pair(1024.0, true));  // Somewhere in (939, 1024].
   EXPECT_EQ(sizes.total().max, 5000);
   EXPECT_EQ(sizes.total().count, 5U);
 }
@@ -60,7 +60,9 @@ TEST(Rates, AllocationMeanDeviationAndPeak) {
   ProcessModel model("test", "1", {});
   std::uint64_t total = 0;
   Nanos now{};
-  const auto allocate = [&](std::uint64_t bytes) { model.advance(now += 100ms), model.sample_allocated(total += bytes, now); };
+  const auto allocate = [&](std::uint64_t bytes) {
+    model.advance(now += 100ms), model.sample_allocated(total += bytes, now);
+  };
   allocate(0);
   allocate(9000);
   for (int i = 0; i < 5; ++i) allocate(100), allocate(300);
@@ -167,7 +169,8 @@ TEST_F(Cgroup, Version1HasNoLimitWhereItShowsAHugeOne) {
 TEST(Container, IdAndPodUnderBothCgroupDrivers) {
   const std::string id(64, 'a'), uid = "0f3c1e2a-1111-2222-3333-444455556666";
   for (const std::string& path :
-       {fmt::format("0::/kubepods.slice/kubepods-pod0f3c1e2a_1111_2222_3333_444455556666.slice/cri-containerd-{}.scope\n", id),
+       {fmt::format(
+            "0::/kubepods.slice/kubepods-pod0f3c1e2a_1111_2222_3333_444455556666.slice/cri-containerd-{}.scope\n", id),
         fmt::format("4:cpu:/docker/{}/kubepods/burstable/pod{}/{}\n", std::string(64, 'b'), uid, id)}) {
     EXPECT_EQ(container_of(path).id, id);
     EXPECT_EQ(container_of(path).pod_uid, uid);
@@ -181,14 +184,16 @@ std::string reference_page() {
       "<!-- Generated from collectors/model/catalogue.inc: run model_tests with GCMETER_UPDATE_DOCS=1. -->\n\n"
       "Every `gc_` series also has the labels `process` and `pid`. A value that is unknown is absent, never zero.\n"
       "`generation=\"all\"` is the whole heap. Each heading is a group that `/metrics?collect[]=` can select.\n\n"
-      "Histograms are native (schema 3, buckets 9% wide) in the protobuf format. Their classic bounds, in every format, are\n"
+      "Histograms are native (schema 3, buckets 9% wide) in the protobuf format. Their classic bounds, in every "
+      "format, are\n"
       "the powers of two whose exponents are listed.\n";
   for (std::size_t group = 0; group < std::size(kGroupNames); ++group) {
     page += fmt::format("\n## {}\n\n| Name | Type | Labels | Meaning |\n|---|---|---|---|\n", kGroupNames[group]);
     for (const MetricSpec& spec : kCatalogue) {
       if (static_cast<std::size_t>(spec.group) != group) continue;
       const std::string labels = spec.labels().empty() ? "" : fmt::format("`{}`", fmt::join(spec.labels(), "`, `"));
-      const std::string bounds = spec.is_histogram() ? fmt::format(" Exponents: {}.", fmt::join(spec.classic_exponents(), " ")) : "";
+      const std::string bounds =
+          spec.is_histogram() ? fmt::format(" Exponents: {}.", fmt::join(spec.classic_exponents(), " ")) : "";
       page += fmt::format("| `{}` | {} | {} | {}{} |\n", spec.name, spec.type_name(), labels, spec.help, bounds);
     }
   }

@@ -4,6 +4,12 @@
 
 #include "gcmeter/internal/buckets.h"
 
+/* A statistic's slots for one CPU lie this far (as a shift) from those for the next. */
+#define GCMETER_LANE_SHIFT_ 16
+/* A histogram is {sum, count} for each slot, then the largest value, padded to whole cache lines. */
+#define GCMETER_HISTOGRAM_BYTES_ 6848
+#define GCMETER_MAX_WORD_ (2 * (GCMETER_BUCKETS_ + 1))
+
 /* Sanitizers cannot see into assembly. */
 #if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
 #define GCMETER_SANITIZED_ 1
@@ -13,7 +19,9 @@
 #endif
 #endif
 
-#if defined(GCMETER_SANITIZED_) || !defined(__LP64__)
+/* From 2.35, glibc gives each thread an rseq area before any other code runs, even where the kernel will not fill it.
+ */
+#if defined(GCMETER_SANITIZED_) || !defined(__LP64__) || !defined(__GLIBC__) || (__GLIBC__ == 2 && __GLIBC_MINOR__ < 35)
 #define GCMETER_RSEQ_BUILT_ 0
 #elif defined(__x86_64__)
 #define GCMETER_RSEQ_BUILT_ 1
@@ -25,14 +33,6 @@
 #define GCMETER_RSEQ_BUILT_ 0
 #endif
 
-/* A statistic's slots for one CPU lie this far (as a shift) from those for the next. */
-#define GCMETER_LANE_SHIFT_ 16
-/* A histogram is {count, sum} for zero, the same for each bucket, then the largest value, padded to whole cache lines.
- */
-#define GCMETER_HISTOGRAM_BYTES_ 6848
-#define GCMETER_MAX_WORD_ (2 * (GCMETER_BUCKETS_ + 1))
-#define GCMETER_VALUE_LIMIT_ (UINT64_C(1) << 53)
-
 #ifdef __x86_64__
 #define GCMETER_LARGEST_PAGE_ 4096
 #else
@@ -42,60 +42,68 @@
 /* A page of its own, which the kernel zeroes in any child. While it is zero, everything records nowhere. */
 typedef struct __attribute__((aligned(GCMETER_LARGEST_PAGE_))) gcmeter_hot_page_ {
   uint64_t rseq_cpus; /* 0 without rseq. */
-  intptr_t rseq_area;
-  char* slots; /* A handle's offset 0 is a sink, so a null handle needs no test. */
+  char* slots;        /* A handle's offset 0 is a sink, so a null handle needs no test. */
   void* segment;
 } gcmeter_hot_page_;
 
 GCMETER_API extern gcmeter_hot_page_ gcmeter_hot_;
 
-/* Everything that the fast paths do not: no rseq, an interrupted sequence, zeros, impossible values and tracing. */
+/* Everything that the fast paths do not: no rseq, an interrupted sequence, zero, large and impossible values, a new
+ * maximum, and tracing. */
 enum { GCMETER_TIME_ = 1, GCMETER_KEEP_MAX_ = 2 };
-GCMETER_API __attribute__((cold)) void gcmeter_add_slowly_(uint64_t slots, uint64_t amount, unsigned traced_id);
-GCMETER_API __attribute__((cold)) void gcmeter_sample_slowly_(uint64_t slots, uint64_t value, unsigned how,
-                                                              unsigned traced_id);
-GCMETER_API __attribute__((cold)) void gcmeter_raise_(uint64_t* word, uint64_t value);
+GCMETER_API void gcmeter_add_slowly_(uint64_t slots, uint64_t amount, unsigned traced_id);
+GCMETER_API void gcmeter_sample_slowly_(uint64_t slots, uint64_t value, unsigned how, unsigned traced_id);
 GCMETER_API __attribute__((cold)) void gcmeter_count_invalid_(void);
 
-#if GCMETER_RSEQ_BUILT_
-/* Acquire, paired with the release of rseq_cpus when the segment starts: without it a null handle could see the bound
- * and yet no slots. An unregistered thread's CPU is negative, and so fails the bound too. */
-#define GCMETER_FIND_LANE_OR_FAIL_(slots_offset)                                    \
-  const uint64_t cpus = __atomic_load_n(&gcmeter_hot_.rseq_cpus, __ATOMIC_ACQUIRE); \
-  const intptr_t area = gcmeter_hot_.rseq_area;                                     \
-  const uint64_t cpu = gcmeter_rseq_cpu_(area);                                     \
-  if (__builtin_expect(cpu >= cpus, 0)) return false;                               \
-  uint64_t* const lane = (uint64_t*)(void*)(gcmeter_hot_.slots + (slots_offset) + (cpu << GCMETER_LANE_SHIFT_))
+#define GCMETER_SCALE_(how) ((how)&GCMETER_TIME_ ? GCMETER_TIME_SCALE_ : GCMETER_COUNT_SCALE_)
 
-GCMETER_INLINE bool gcmeter_try_add_(uint64_t slots, uint64_t amount) {
-  GCMETER_FIND_LANE_OR_FAIL_(slots);
-  return gcmeter_rseq_add_(area, cpu, lane, amount);
+#if GCMETER_RSEQ_BUILT_
+#include <sys/rseq.h>
+
+/* The bound that a sequence checks its CPU against. Making it 0 unless `allowed` lets one branch serve every test; an
+ * unregistered thread's CPU is negative, and fails too. Acquire, paired with the release when the segment starts:
+ * without it a null handle could see the bound and yet no slots. */
+GCMETER_INLINE uint64_t gcmeter_cpus_if_(bool allowed) {
+  return __atomic_load_n(&gcmeter_hot_.rseq_cpus, __ATOMIC_ACQUIRE) & (0 - (uint64_t)allowed);
 }
 
-GCMETER_INLINE bool gcmeter_try_sample_(uint64_t slots, uint64_t slot, uint64_t value, unsigned how) {
-  GCMETER_FIND_LANE_OR_FAIL_(slots);
-  /* Raised first, so that no reader sees a value above the maximum. Relaxed: it only ever grows, by compare-and-swap.
-   */
-  if ((how & GCMETER_KEEP_MAX_) && value > __atomic_load_n(lane + GCMETER_MAX_WORD_, __ATOMIC_RELAXED)) {
-    gcmeter_raise_(lane + GCMETER_MAX_WORD_, value);
-  }
-  return gcmeter_rseq_add_sample_(area, cpu, lane + 2 * slot, value);
+GCMETER_INLINE bool gcmeter_try_add_(bool allowed, uint64_t slots, uint64_t amount) {
+  const uint64_t cpus = gcmeter_cpus_if_(allowed);
+  return gcmeter_rseq_add_(__rseq_offset, cpus, (uintptr_t)gcmeter_hot_.slots + slots, amount);
+}
+
+GCMETER_INLINE bool gcmeter_try_sample_(bool allowed, uint64_t slots, uint64_t slot, uint64_t value) {
+  const uint64_t cpus = gcmeter_cpus_if_(allowed);
+  return gcmeter_rseq_add_sample_(__rseq_offset, cpus, (uintptr_t)gcmeter_hot_.slots + slots + 16 * slot, value);
+}
+
+/* This CPU's maximum, or null. It needs no sequence: it grows by compare-and-swap, and any CPU's would do. */
+GCMETER_INLINE uint64_t* gcmeter_own_max_(uint64_t slots) {
+  const uint64_t cpu =
+      ((const volatile struct rseq*)(void*)((char*)__builtin_thread_pointer() + __rseq_offset))->cpu_id;
+  if (cpu >= gcmeter_cpus_if_(true)) return NULL;
+  return (uint64_t*)(void*)(gcmeter_hot_.slots + slots + (cpu << GCMETER_LANE_SHIFT_)) + GCMETER_MAX_WORD_;
 }
 #else
-#define gcmeter_try_add_(slots, amount) false
-#define gcmeter_try_sample_(slots, slot, value, how) false
+#define gcmeter_small_as_double_(value) ((double)(value))
+#define gcmeter_try_add_(allowed, slots, amount) ((void)(allowed), false)
+#define gcmeter_try_sample_(allowed, slots, slot, value) ((void)(allowed), (void)(slot), false)
+#define gcmeter_own_max_(slots) ((uint64_t*)NULL)
 #endif
 
 GCMETER_INLINE void gcmeter_observe_(uint64_t slots, uint64_t value, unsigned how, unsigned traced_id) {
-  const uint64_t bucket = gcmeter_bucket_(how & GCMETER_TIME_ ? gcmeter_time_cells_ : gcmeter_count_cells_, value);
-  if (__builtin_expect(traced_id || bucket >= GCMETER_BUCKETS_ || !gcmeter_try_sample_(slots, bucket + 1, value, how),
-                       0)) {
-    gcmeter_sample_slowly_(slots, value, how, traced_id);
+  bool usual = traced_id == 0 && value - 1 < INT32_MAX;
+  if (how & GCMETER_KEEP_MAX_) {
+    const uint64_t* const max = gcmeter_own_max_(slots);
+    usual = usual && max && value <= __atomic_load_n(max, __ATOMIC_RELAXED);
   }
+  const uint64_t slot = gcmeter_positive_slot_(GCMETER_SCALE_(how), gcmeter_small_as_double_(value));
+  if (__builtin_expect(!gcmeter_try_sample_(usual, slots, slot, value), 0))
+    gcmeter_sample_slowly_(slots, value, how, traced_id);
 }
 
 GCMETER_INLINE void gcmeter_counter_add(gcmeter_counter counter, uint64_t amount) {
-  if (__builtin_expect(counter.traced_ || amount >= GCMETER_VALUE_LIMIT_ || !gcmeter_try_add_(counter.slots_, amount),
+  if (__builtin_expect(!gcmeter_try_add_(!counter.traced_ && amount < GCMETER_VALUE_LIMIT_, counter.slots_, amount),
                        0)) {
     gcmeter_add_slowly_(counter.slots_, amount, counter.traced_ ? counter.id_ : 0);
   }

@@ -2,8 +2,9 @@
 #ifndef GCMETER_INTERNAL_RSEQ_X86_64_H
 #define GCMETER_INTERNAL_RSEQ_X86_64_H
 
-/* The kernel sends a thread that is preempted, migrated or signalled between labels 1 and 2 to label 4, which must
- * follow glibc's signature. The "?" flag lets the linker drop these sections with a duplicate inline function. */
+/* Leaves the offset of this CPU's lane in rax for `commit`. The kernel sends a thread that is preempted, migrated or
+ * signalled between labels 1 and 2 to label 4, which must follow glibc's signature. The "?" flag lets the linker drop
+ * these sections with a duplicate inline function. */
 /* clang-format off */
 #define GCMETER_RSEQ_(commit)                          \
   ".pushsection __rseq_cs, \"aw?\"\n"                  \
@@ -14,50 +15,67 @@
   ".pushsection __rseq_failure, \"ax?\"\n"             \
   ".byte 0x0f, 0xb9, 0x3d\n"                           \
   ".long 0x53053053\n"                                 \
-  "4: jmp %l[interrupted]\n"                           \
+  "4: jmp %l[failed]\n"                                \
   ".popsection\n"                                      \
   "leaq 3b(%%rip), %%rax\n"                            \
   "movq %%rax, %%fs:8(%[area])\n"                      \
-  "1: cmpl %k[cpu], %%fs:4(%[area])\n"                 \
-  "jne %l[interrupted]\n"                              \
+  "1: movl %%fs:4(%[area]), %%eax\n"                   \
+  "cmpq %[cpus], %%rax\n"                              \
+  "jae %l[failed]\n"                                   \
+  "shlq %[shift], %%rax\n"                             \
   commit                                               \
   "2:\n"
-/* clang-format on */
 
 /* Legacy SSE instructions among a caller's AVX ones can cost tens of cycles each. */
 #ifdef __AVX__
-#define GCMETER_ADD_PAIR_ "vpaddq %[bucket], %[sample], %%xmm15\n vmovdqa %%xmm15, %[bucket]\n"
+#define GCMETER_ADD_PAIR_                              \
+  "vpaddq (%[slot],%%rax), %[sample], %%xmm15\n"       \
+  "vmovdqa %%xmm15, (%[slot],%%rax)\n"
 #else
-#define GCMETER_ADD_PAIR_ "movdqa %[bucket], %%xmm15\n paddq %[sample], %%xmm15\n movdqa %%xmm15, %[bucket]\n"
+#define GCMETER_ADD_PAIR_                              \
+  "movdqa (%[slot],%%rax), %%xmm15\n"                  \
+  "paddq %[sample], %%xmm15\n"                         \
+  "movdqa %%xmm15, (%[slot],%%rax)\n"
 #endif
+/* clang-format on */
 
-GCMETER_INLINE uint64_t gcmeter_rseq_cpu_(intptr_t area) {
-  uint64_t cpu;
-  __asm__ volatile("movl %%fs:4(%1), %k0" : "=r"(cpu) : "r"(area));
-  return cpu;
+/* Requires a value below 2^31. The value is in a vector register for the sample anyway, and a second move from the
+ * integer side would be the dearest instruction of all. */
+GCMETER_INLINE double gcmeter_small_as_double_(uint64_t value) {
+  const uint64_t __attribute__((vector_size(16))) words = {value, 0};
+  double __attribute__((vector_size(16))) reals;
+#ifdef __AVX__
+  __asm__("vcvtdq2pd %1, %0" : "=x"(reals) : "x"(words));
+#else
+  __asm__("cvtdq2pd %1, %0" : "=x"(reals) : "x"(words));
+#endif
+  return reals[0];
 }
 
-/* Each of these does all of its update while on `cpu`, or none of it and returns false. */
-GCMETER_INLINE bool gcmeter_rseq_add_(intptr_t area, uint64_t cpu, uint64_t* word, uint64_t amount) {
-  __asm__ goto(GCMETER_RSEQ_("addq %[amount], %[word]\n")
-               :
-               : [area] "r"(area), [cpu] "r"(cpu), [word] "m"(*word), [amount] "er"(amount)
-               : "rax", "cc", "memory"
-               : interrupted);
+/* Each of these does all of its update in this CPU's lane, or none of it and returns false. `slot` is its address in
+ * lane 0. */
+GCMETER_INLINE bool gcmeter_rseq_add_(intptr_t area, uint64_t cpus, uintptr_t slot, uint64_t amount) {
+  __asm__ goto(
+      GCMETER_RSEQ_("addq %[amount], (%[slot],%%rax)\n")
+      :
+      : [area] "r"(area), [cpus] "r"(cpus), [shift] "i"(GCMETER_LANE_SHIFT_), [slot] "r"(slot), [amount] "er"(amount)
+      : "rax", "cc", "memory"
+      : failed);
   return true;
-interrupted:
+failed:
   return false;
 }
 
-GCMETER_INLINE bool gcmeter_rseq_add_sample_(intptr_t area, uint64_t cpu, uint64_t* count_and_sum, uint64_t value) {
-  const uint64_t __attribute__((vector_size(16))) sample = {1, value};
+GCMETER_INLINE bool gcmeter_rseq_add_sample_(intptr_t area, uint64_t cpus, uintptr_t slot, uint64_t value) {
+  const uint64_t __attribute__((vector_size(16))) sum = {value, 0}, count = {0, 1};
   __asm__ goto(GCMETER_RSEQ_(GCMETER_ADD_PAIR_)
                :
-               : [area] "r"(area), [cpu] "r"(cpu), [bucket] "m"(*count_and_sum), [sample] "x"(sample)
+               : [area] "r"(area), [cpus] "r"(cpus), [shift] "i"(GCMETER_LANE_SHIFT_), [slot] "r"(slot),
+                 [sample] "x"(sum | count)
                : "rax", "xmm15", "cc", "memory"
-               : interrupted);
+               : failed);
   return true;
-interrupted:
+failed:
   return false;
 }
 

@@ -1,4 +1,7 @@
 // The OpenTelemetry C++ SDK as a contender, with no attributes, which is its fastest path.
+#include <opentelemetry/context/context.h>
+#include <opentelemetry/metrics/meter.h>
+#include <opentelemetry/metrics/sync_instruments.h>
 #include <opentelemetry/sdk/metrics/meter_provider.h>
 #include <opentelemetry/sdk/metrics/metric_reader.h>
 #include <opentelemetry/sdk/metrics/view/view.h>
@@ -21,7 +24,8 @@ class Reader : public sdk::MetricReader {
           if (metric.instrument_descriptor.name_ != name) continue;
           const auto& point = metric.point_data_attr_.at(0).point_data;
           using opentelemetry::nostd::get;
-          found = name == "histogram" ? get<sdk::HistogramPointData>(point).count_ : get<std::int64_t>(get<sdk::SumPointData>(point).value_);
+          found = name == "histogram" ? get<sdk::HistogramPointData>(point).count_
+                                      : get<std::int64_t>(get<sdk::SumPointData>(point).value_);
         }
       }
       return true;
@@ -48,6 +52,9 @@ int main(int, char** argv) {
   const auto histogram = meter->CreateUInt64Histogram("histogram");
   const auto counter = meter->CreateUInt64Counter("counter");
   const opentelemetry::context::Context context;
-  return serve(argv[1], {{"histogram", each_value([&](std::uint64_t value) { histogram->Record(value, context); }, [&] { return reader->count("histogram"); })},
-                         {"counter", each_value([&](std::uint64_t) { counter->Add(1); }, [&] { return reader->count("counter"); })}});
+  return serve(
+      argv[1],
+      {{"histogram", each_value([&](std::uint64_t value) { histogram->Record(value, context); },
+                                [&] { return reader->count("histogram"); })},
+       {"counter", each_value([&](std::uint64_t) { counter->Add(1); }, [&] { return reader->count("counter"); })}});
 }
