@@ -62,7 +62,10 @@ export const allocation = board(
     Rate: rate,
     'Size by request type': [mapForEachType(about('$request_type', 'bytes', 'Requests each second, by size.'), SIZES)],
     'Latency by request type': [
-      mapForEachType(about('$request_type', 's', 'Timed requests each second. Of JVMs, only ZGC times any.'), LATENCIES),
+      mapForEachType(
+        about('$request_type', 's', 'Timed requests each second. Of JVMs, only ZGC times any.'),
+        LATENCIES,
+      ),
     ],
     'Thread-local buffers': buffers,
     Workers: workers,

@@ -17,11 +17,30 @@ export const NOT_MEASURED = 'not measured';
 
 /** @type {Record<'mmu' | 'pause' | 'share' | 'heap' | 'none' | 'plain', Steps>} */
 export const STEPS = {
-  mmu: [['red', null], ['orange', 0.5], ['green', 0.9]],
-  pause: [['green', null], ['orange', 0.5], ['red', 5]],
-  share: [['green', null], ['orange', 0.05], ['red', 0.1]],
-  heap: [['green', null], ['orange', 0.75], ['red', 0.9]],
-  none: [['green', null], ['red', 1]],
+  mmu: [
+    ['red', null],
+    ['orange', 0.5],
+    ['green', 0.9],
+  ],
+  pause: [
+    ['green', null],
+    ['orange', 0.5],
+    ['red', 5],
+  ],
+  share: [
+    ['green', null],
+    ['orange', 0.05],
+    ['red', 0.1],
+  ],
+  heap: [
+    ['green', null],
+    ['orange', 0.75],
+    ['red', 0.9],
+  ],
+  none: [
+    ['green', null],
+    ['red', 1],
+  ],
   plain: [['text', null]],
 };
 

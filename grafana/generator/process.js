@@ -76,7 +76,10 @@ const pauses = [
     '{{phase}}: {{subphase}}': `topk(10, ${worstBy('phase, subphase', q.rate('gc_subphase_duration_seconds_sum'))})`,
   }),
   graph(about('Concurrent phases', 'percentunit', 'The share of time that each runs beside the application.'), {
-    '{{phase}} ({{generation}})': worstBy('phase, generation', q.histogramRate('sum', 'gc_concurrent_duration_seconds')),
+    '{{phase}} ({{generation}})': worstBy(
+      'phase, generation',
+      q.histogramRate('sum', 'gc_concurrent_duration_seconds'),
+    ),
   }),
   graph(about('Collections', 'ops', 'Completed collections each second, by cause.'), {
     '{{cause}} ({{generation}})': worstBy('cause, generation', q.rate('gc_collections_total')),

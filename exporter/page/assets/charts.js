@@ -55,7 +55,10 @@ function showMmu(process, scope) {
   showCardOf('mmu-chart', rows.length > 0);
   if (rows.length === 0) return;
 
-  const curve = rows.map(({ seconds, worst }) => [Math.log10(seconds), ...worst.map((window) => window?.ratio ?? null)]);
+  const curve = rows.map(({ seconds, worst }) => [
+    Math.log10(seconds),
+    ...worst.map((window) => window?.ratio ?? null),
+  ]);
   const windows = [0.002, 0.01, 0.1, 1, 10].map(Math.log10);
   draw(byId('mmu-chart'), curve, Object.values(BASIS_COLOURS), {
     dateWindow: [windows[0] - 0.08, 1.15],

@@ -4,11 +4,19 @@
 function showHeading(process) {
   const { runtime, collector } = runtimeOf(process);
   const { observed, open_pause: pause, pid } = process;
-  const facts = [runtime, collector, pid && `pid ${pid}`, observed && `${duration(observed.end - observed.begin)} observed`];
+  const facts = [
+    runtime,
+    collector,
+    pid && `pid ${pid}`,
+    observed && `${duration(observed.end - observed.begin)} observed`,
+  ];
   fill('heading', el('h1', process.process, ...badgesOf(process)), el('p.note', present(facts).join(' · ')));
   // A banner for every brief pause would make the page jump.
   const lasting = pause && pause.seconds >= 0.5;
-  fill('paused', lasting && present([`In a GC pause for ${duration(pause.seconds)} so far`, describeEvent(pause)]).join(' · '));
+  fill(
+    'paused',
+    lasting && present([`In a GC pause for ${duration(pause.seconds)} so far`, describeEvent(pause)]).join(' · '),
+  );
 }
 
 /** @param {ProcessDetail} process */
@@ -17,7 +25,12 @@ function showFigures(process) {
   const heap = heapOf(process);
   /** @type {(name: string, value: string, note: string, tone?: string) => HTMLElement} */
   const figure = (name, value, note, tone = '') =>
-    el(`div.card.${tone}`, el('dt', name), el('dd.value', value), el('dd.note', value === UNKNOWN ? 'not known' : note));
+    el(
+      `div.card.${tone}`,
+      el('dt', name),
+      el('dd.value', value),
+      el('dd.note', value === UNKNOWN ? 'not known' : note),
+    );
   /** @type {(name: string, metric: string, events: string) => HTMLElement} */
   const total = (name, metric, events) => {
     const all = process.distributions[metric];
@@ -33,7 +46,12 @@ function showFigures(process) {
     figure('Longest pause', duration(longestPauseOf(process)), period),
     total('Time paused', 'gc_pause_duration_seconds', 'pauses'),
     total('Time stalled', 'gc_stall_duration_seconds', 'stalls'),
-    figure('Heap after GC', bytes(heap.used), heap.limit ? `of ${bytes(heap.limit)}` : 'at the last collection', heap.tone),
+    figure(
+      'Heap after GC',
+      bytes(heap.used),
+      heap.limit ? `of ${bytes(heap.limit)}` : 'at the last collection',
+      heap.tone,
+    ),
   );
 }
 
@@ -111,13 +129,19 @@ function showHistory(process) {
       ];
     });
   showCardOf('history', rows.length > 0);
-  fill('history', table('', ['Mean / maximum of', '>Count', '>Last 10 s', '>Last 10 min', '>Last 10 h', '>Total'], rows));
+  fill(
+    'history',
+    table('', ['Mean / maximum of', '>Count', '>Last 10 s', '>Last 10 min', '>Last 10 h', '>Total'], rows),
+  );
 }
 
 /** @param {ProcessDetail} process */
 function showCoverage(process) {
   showCardOf('gaps', process.gaps.length > 0);
-  fill('gaps', ...process.gaps.map(({ what, why, fix }) => el('p', el('strong', what), `: ${why}. `, ...adviceOf(fix))));
+  fill(
+    'gaps',
+    ...process.gaps.map(({ what, why, fix }) => el('p', el('strong', what), `: ${why}. `, ...adviceOf(fix))),
+  );
 
   const sources = (process.metrics.gc_source_up ?? []).map(({ labels, value }) => {
     const late = metricOf(process, 'gc_source_late', labels);

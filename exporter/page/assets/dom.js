@@ -51,7 +51,8 @@ function table(caption, headings, rows) {
   const parts = headings.map((heading) => [heading].flat());
   const isNumber = parts.map(([first]) => typeof first === 'string' && first.startsWith('>'));
   /** @type {(tag: string, cells: (Child | Child[])[]) => HTMLElement} */
-  const row = (tag, cells) => el('tr', ...cells.map((cell, i) => el(isNumber[i] ? `${tag}.number` : tag, ...[cell].flat())));
+  const row = (tag, cells) =>
+    el('tr', ...cells.map((cell, i) => el(isNumber[i] ? `${tag}.number` : tag, ...[cell].flat())));
   const titles = parts.map(([first, ...rest], i) => [isNumber[i] ? String(first).slice(1) : first, ...rest]);
   return el(
     'table',

@@ -13,10 +13,22 @@ function scaled(value, units) {
 
 /** @param {number | undefined} seconds */
 const duration = (seconds) =>
-  scaled(seconds, [[1e-9, 'ns'], [1e-6, 'µs'], [1e-3, 'ms'], [1, 's'], [60, 'min'], [3600, 'h'], [86400, 'd']]);
+  scaled(seconds, [
+    [1e-9, 'ns'],
+    [1e-6, 'µs'],
+    [1e-3, 'ms'],
+    [1, 's'],
+    [60, 'min'],
+    [3600, 'h'],
+    [86400, 'd'],
+  ]);
 
 /** @param {number | undefined} count */
-const bytes = (count) => scaled(count, ['B', 'KiB', 'MiB', 'GiB', 'TiB'].map((name, i) => [1024 ** i, name]));
+const bytes = (count) =>
+  scaled(
+    count,
+    ['B', 'KiB', 'MiB', 'GiB', 'TiB'].map((name, i) => [1024 ** i, name]),
+  );
 
 /** @param {number | undefined} count */
 const whole = (count) => count?.toLocaleString('en', { maximumFractionDigits: 1 }) ?? UNKNOWN;
@@ -25,7 +37,8 @@ const whole = (count) => count?.toLocaleString('en', { maximumFractionDigits: 1 
  * Only a perfect MMU reads 100%.
  * @param {number | undefined} ratio
  */
-const percent = (ratio) => (ratio === undefined ? UNKNOWN : `${(ratio < 1 ? Math.min(100 * ratio, 99.9) : 100).toFixed(1)}%`);
+const percent = (ratio) =>
+  ratio === undefined ? UNKNOWN : `${(ratio < 1 ? Math.min(100 * ratio, 99.9) : 100).toFixed(1)}%`;
 
 /**
  * Local time where the process's clock is tied to the calendar; else seconds on that clock.

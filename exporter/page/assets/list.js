@@ -35,12 +35,28 @@ function listRow(process) {
 
 /** @param {ProcessSummary[]} processes */
 function showList(processes) {
-  const headings = ['Process', 'Pid', 'Runtime', 'Collector', '>MMU 1 s', '>MMU 10 s', '>Longest pause', '>Heap after GC'];
+  const headings = [
+    'Process',
+    'Pid',
+    'Runtime',
+    'Collector',
+    '>MMU 1 s',
+    '>MMU 10 s',
+    '>Longest pause',
+    '>Heap after GC',
+  ];
   fill('processes', table('', headings, [...processes].sort((a, b) => rankOf(a) - rankOf(b)).map(listRow)));
 }
 
 /** @param {GcReport['unwatched']} unwatched */
 function showUnwatched(unwatched) {
   showCardOf('unwatched', unwatched.length > 0);
-  fill('unwatched', table('', ['Process', 'Pid', 'Why'], unwatched.map(({ process, pid, reason }) => [process, pid, reason])));
+  fill(
+    'unwatched',
+    table(
+      '',
+      ['Process', 'Pid', 'Why'],
+      unwatched.map(({ process, pid, reason }) => [process, pid, reason]),
+    ),
+  );
 }

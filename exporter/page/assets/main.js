@@ -24,7 +24,10 @@ function place() {
   const [begin, end] = ['from', 'to'].map((name) => parseFloat(fragment.get(name) ?? ''));
   fragment.delete('from');
   fragment.delete('to');
-  return { identity: fragment.toString(), view: Number.isFinite(end - begin) && end > begin ? { begin, end } : undefined };
+  return {
+    identity: fragment.toString(),
+    view: Number.isFinite(end - begin) && end > begin ? { begin, end } : undefined,
+  };
 }
 
 /**
@@ -68,7 +71,9 @@ function setState(text, tone = '') {
 /** @type {(query: string) => Promise<GcReport>} */
 async function ask(query) {
   // Not from the document's URL, which fetch() refuses when it holds a password.
-  const reply = await fetch(new URL(`api/processes${query}`, location.origin + location.pathname), { cache: 'no-store' });
+  const reply = await fetch(new URL(`api/processes${query}`, location.origin + location.pathname), {
+    cache: 'no-store',
+  });
   if (!reply.ok) throw new Error(`gcmeter answered ${reply.status}`);
   return reply.json();
 }

@@ -5,8 +5,9 @@ const BASES = ['pauses', 'all'];
 
 /** @type {(process: ProcessSummary, metric: string, labels?: Labels) => number | undefined} */
 const metricOf = (process, metric, labels = {}) =>
-  process.metrics[metric]?.find((sample) => Object.entries(labels).every(([name, value]) => sample.labels[name] === value))
-    ?.value;
+  process.metrics[metric]?.find((sample) =>
+    Object.entries(labels).every(([name, value]) => sample.labels[name] === value),
+  )?.value;
 
 /** @param {ProcessSummary} process */
 const isRecorded = (process) => metricOf(process, 'gc_process_up') === undefined;
@@ -106,4 +107,6 @@ const describeEvent = (event) =>
  * @param {string} fix
  */
 const adviceOf = (fix) =>
-  fix ? ['To mend it, ', ...fix.split(/((?<=^| )-\S*[^\s,])/).map((part, i) => (i % 2 ? el('code', part) : part)), '.'] : [];
+  fix
+    ? ['To mend it, ', ...fix.split(/((?<=^| )-\S*[^\s,])/).map((part, i) => (i % 2 ? el('code', part) : part)), '.']
+    : [];

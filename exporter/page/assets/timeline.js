@@ -8,9 +8,11 @@ const LANES = [
   { lane: 'concurrent', title: 'Concurrent phases', height: 18 },
   { lane: 'cycle', title: 'Cycles', height: 18 },
 ];
-const HINT = 'Drag to zoom, shift-drag to move, double-click to show all. A bar is as high and as wide as its event is long.';
-const TICK_STEPS = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900]
-  .concat([0.5, 1, 2, 3, 6, 12, 24, 48, 168, 720].map((hours) => hours * 3600));
+const HINT =
+  'Drag to zoom, shift-drag to move, double-click to show all. A bar is as high and as wide as its event is long.';
+const TICK_STEPS = [
+  0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900,
+].concat([0.5, 1, 2, 3, 6, 12, 24, 48, 168, 720].map((hours) => hours * 3600));
 
 /** @type {(timeline: TimelineRows, lane: Lane) => GcEvent[]} */
 const eventsOf = (timeline, lane) =>
@@ -23,7 +25,8 @@ const eventsOf = (timeline, lane) =>
   }));
 
 /** @type {(events: GcEvent[], view: Span) => GcEvent[]} */
-const eventsIn = (events, view) => events.filter(({ begin, seconds }) => begin <= view.end && begin + seconds >= view.begin);
+const eventsIn = (events, view) =>
+  events.filter(({ begin, seconds }) => begin <= view.end && begin + seconds >= view.begin);
 
 /** @param {GcEvent} event */
 const describeMerged = ({ merged }) =>
@@ -62,7 +65,14 @@ class Timeline {
   /** @param {string} key */
   press(key) {
     /** @type {Record<string, [shift: number, scale: number] | undefined>} */
-    const moves = { ArrowLeft: [-0.25, 1], ArrowRight: [0.25, 1], '+': [0, 0.5], '=': [0, 0.5], '-': [0, 2], 0: [0, Infinity] };
+    const moves = {
+      ArrowLeft: [-0.25, 1],
+      ArrowRight: [0.25, 1],
+      '+': [0, 0.5],
+      '=': [0, 0.5],
+      '-': [0, 2],
+      0: [0, Infinity],
+    };
     const move = moves[key];
     if (!move) return false;
     const length = this.view.end - this.view.begin;
@@ -113,7 +123,10 @@ class Timeline {
   }
 
   edges() {
-    return [[this.view.begin, 0], [this.view.end, 0]];
+    return [
+      [this.view.begin, 0],
+      [this.view.end, 0],
+    ];
   }
 
   /**
@@ -168,7 +181,8 @@ class Timeline {
       canvas.globalAlpha = blocks ? 0.9 : 0.65;
       for (const { begin, seconds } of events) {
         const [left, right] = [begin, begin + seconds].map((at) =>
-          Math.min(Math.max(chart.toDomXCoord(at) ?? 0, area.x), area.x + area.w - 1));
+          Math.min(Math.max(chart.toDomXCoord(at) ?? 0, area.x), area.x + area.w - 1),
+        );
         const height = blocks ? Math.max((area.h * seconds) / top, 2) : area.h;
         canvas.fillRect(left, area.y + area.h - height, Math.max(right - left - 1, 1.5), height);
       }
@@ -181,7 +195,12 @@ class Timeline {
       const [x] = chart.eventToDomCoords(mouse);
       const near = { begin: chart.toDataXCoord(x - 4) ?? 0, end: chart.toDataXCoord(x + 4) ?? 0 };
       const [event] = eventsIn(events, near).sort((a, b) => b.seconds - a.seconds);
-      const facts = event && [clock(process, event.begin), duration(event.seconds), describeEvent(event), describeMerged(event)];
+      const facts = event && [
+        clock(process, event.begin),
+        duration(event.seconds),
+        describeEvent(event),
+        describeMerged(event),
+      ];
       fill('readout', facts ? present(facts).join(' · ') : HINT);
     };
   }
@@ -189,18 +208,37 @@ class Timeline {
   /** @type {(process: ProcessDetail, ticks: ReturnType<typeof ticksAt>) => void} */
   drawHeap(process, ticks) {
     const heap = [...process.timeline.heap].sort(([a], [b]) => a - b);
-    const rows = heap.flatMap(([at, before, after, capacity]) => [before, after].map((used) => [at, capacity, used, after]));
+    const rows = heap.flatMap(([at, before, after, capacity]) =>
+      [before, after].map((used) => [at, capacity, used, after]),
+    );
     const most = Math.max(1, ...rows.flatMap(([, ...sizes]) => sizes.map(Number)));
     const step = 2 ** Math.ceil(Math.log2(most / 4));
-    this.chart('heap', rows, ['line', 'cycle', 'heap'], ticks, {
-      series: { y0: { drawPoints: false }, y1: { strokeWidth: 0.75, drawPoints: false }, y2: { fillGraph: true, strokeWidth: 1.5 } },
-      drawPoints: heap.filter(([at]) => at >= this.view.begin && at <= this.view.end).length < 40,
-      pointSize: 2,
-      highlightCallback: (_event, _x, _points, row) => {
-        const [at, before, after] = heap[Math.floor(row / 2)];
-        fill('readout', `${clock(process, at)} · ${bytes(before)} before GC, ${bytes(after)} after`);
+    this.chart(
+      'heap',
+      rows,
+      ['line', 'cycle', 'heap'],
+      ticks,
+      {
+        series: {
+          y0: { drawPoints: false },
+          y1: { strokeWidth: 0.75, drawPoints: false },
+          y2: { fillGraph: true, strokeWidth: 1.5 },
+        },
+        drawPoints: heap.filter(([at]) => at >= this.view.begin && at <= this.view.end).length < 40,
+        pointSize: 2,
+        highlightCallback: (_event, _x, _points, row) => {
+          const [at, before, after] = heap[Math.floor(row / 2)];
+          fill('readout', `${clock(process, at)} · ${bytes(before)} before GC, ${bytes(after)} after`);
+        },
       },
-    }, { valueRange: [0, most * 1.1], ticker: ticksAt([1, 2, 3, 4].map((i) => i * step), bytes) });
+      {
+        valueRange: [0, most * 1.1],
+        ticker: ticksAt(
+          [1, 2, 3, 4].map((i) => i * step),
+          bytes,
+        ),
+      },
+    );
   }
 
   /** @type {(process: ProcessDetail, events: {lane: Lane, event: GcEvent}[]) => Child} */

@@ -2,9 +2,15 @@
 
 type Labels = Record<string, string>;
 
-interface Span { begin: number; end: number }
+interface Span {
+  begin: number;
+  end: number;
+}
 
-interface Sample { labels: Labels; value: number }
+interface Sample {
+  labels: Labels;
+  value: number;
+}
 
 interface Distribution {
   labels: Labels;
@@ -26,15 +32,26 @@ interface GcEvent {
   subphases?: { subphase: string; seconds: number }[];
 }
 
-interface WorstWindow extends Span { ratio: number }
+interface WorstWindow extends Span {
+  ratio: number;
+}
 
 type Basis = 'pauses' | 'all';
 type Scope = 'recent' | 'lifetime';
 type Lane = 'pause' | 'safepoint' | 'stall' | 'concurrent' | 'cycle';
 
-interface MmuPoint { seconds: number; recent?: WorstWindow; lifetime?: WorstWindow }
+interface MmuPoint {
+  seconds: number;
+  recent?: WorstWindow;
+  lifetime?: WorstWindow;
+}
 
-interface Tally { count: number; mean: number; max: number; max_is_bound: boolean }
+interface Tally {
+  count: number;
+  mean: number;
+  max: number;
+  max_is_bound: boolean;
+}
 
 interface HistoryRow extends Record<'last_10s' | 'last_10m' | 'last_10h' | 'total', Tally | null> {
   group: string;
