@@ -22,6 +22,7 @@ class AttachSource final : public Source {
   AttachSource(std::shared_ptr<Jvm> jvm, const HotspotOptions& options)
       : jvm_(std::move(jvm)),
         attachment_(jvm_->process, options),
+        wants_log_(options.attach),
         wants_recording_(options.allocations),
         check_period_(std::min<Nanos>(10s, options.lease / 8)) {}
   ~AttachSource() override { stopping_ = true; }  // work_ then waits for its thread.
@@ -68,25 +69,33 @@ class AttachSource final : public Source {
   void take(const Attachment::State& state, ProcessModel& model, Nanos now) {
     jvm_->logs_added = state.logs_added;
     jvm_->recording |= wants_recording_ && state.recording.ok();
+    const bool any_works = (wants_log_ && state.log.ok()) || (wants_recording_ && state.recording.ok());
+    absl::Status failure;
     std::vector<Gap> gaps;
-    status_ = absl::OkStatus();
     for (const auto& [what, status] : {std::pair{"what --jvm.attach would add", state.log},
                                        std::pair{"what --jvm.allocations would add", state.recording}}) {
       if (status.ok()) continue;
       gaps.push_back({what, fmt::format("cannot attach: {}", message_of(status)), ""});
-      status_.Update(absl::FailedPreconditionError(gaps.back().why));
       // A stopped JVM costs nothing to ask again. One that has refused is left in peace for longer.
       next_work_ = now + (absl::IsUnavailable(status) ? 1s : 3 * check_period_);
+      if (!absl::IsUnimplemented(status)) {
+        failure.Update(absl::FailedPreconditionError(gaps.back().why));
+      } else if (!std::exchange(said_too_old_, true)) {  // No fault, and so nothing to alert on.
+        log_message(LogLevel::kInfo,
+                    fmt::format("{} (pid {}): {}", model.table().process(), jvm_->process->pid(), gaps.back().why));
+      }
     }
+    status_ = failure.ok() && !any_works ? absl::NotFoundError("the JVM is too old") : failure;
     model.set_gaps(name(), std::move(gaps));
   }
 
   std::shared_ptr<Jvm> jvm_;
   Attachment attachment_;
-  const bool wants_recording_;
+  const bool wants_log_, wants_recording_;
   const Nanos check_period_;
   absl::Status status_ = absl::NotFoundError("not attached yet");
   Nanos next_work_ = -kTimeLimit, work_started_{};
+  bool said_too_old_ = false;
   std::atomic<bool> stopping_ = false;
   std::future<Attachment::State> work_;
 };

@@ -29,7 +29,7 @@ Attachment::State Attachment::maintain(const std::optional<PerfIdentity>& jvm, s
 
 absl::Status Attachment::prepare(std::function<bool()> patient) {
   if (identity_ && !identity_->attachable) {
-    return absl::UnimplementedError("the JVM was started with -XX:+DisableAttachMechanism");
+    return absl::FailedPreconditionError("the JVM was started with -XX:+DisableAttachMechanism");
   }
   if (identity_) release_ = identity_->release;
   if (!client_) {

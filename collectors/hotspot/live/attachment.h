@@ -11,7 +11,8 @@ namespace gcmeter::hotspot {
 class Attachment {
  public:
   struct State {
-    absl::Status log, recording;  // Each is OK if it is in place, ours or another gcmeter's, or was not asked for.
+    absl::Status log, recording;  // Each is OK if it is in place, ours or another gcmeter's, or was not asked for;
+                                  // Unimplemented if the JVM is too old.
     int logs_added = 0;
   };
 

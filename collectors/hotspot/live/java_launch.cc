@@ -41,7 +41,9 @@ std::string release_file(const std::string& program) {
   if (java.filename() != "java") return "";
   fs::path home = java.parent_path().parent_path();
   if (home.filename() == "jre" && !fs::exists(home / "release", unused)) home = home.parent_path();
-  const std::string text = read_file(AT_FDCWD, home / "release").value_or("");
+  // Some builds of JDK 8 leave the file out. No later release has an rt.jar.
+  const bool old_layout = fs::exists(home / "lib/rt.jar", unused) || fs::exists(home / "jre/lib/rt.jar", unused);
+  const std::string text = read_file(AT_FDCWD, home / "release").value_or(old_layout ? "JAVA_VERSION=\"1.8\"" : "");
   return absl::StrContains(absl::AsciiStrToLower(text), "openj9") ? "" : text;
 }
 

@@ -52,6 +52,8 @@ bool starts_a_jvm(int file) {
   constexpr std::string_view kAnnouncements[] = {"Using Serial", "Using Parallel", "Using Concurrent Mark", "Using G1",
                                                  "Using The Z",  "Using Epsilon",  "Using Shenandoah"};
   const std::string head = read_at(file, 0, 8192).value_or("");
+  // JDK 8 repeats its header in each file of a rotation, after a line that says so.
+  if (head.find("\nCommandLine flags: ") != head.npos) return head.find("GC log file created") == head.npos;
   return std::ranges::any_of(kAnnouncements, [&](std::string_view words) { return head.find(words) != head.npos; });
 }
 

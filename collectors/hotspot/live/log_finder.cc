@@ -76,8 +76,10 @@ absl::StatusOr<FoundLog> find_log(const Process& process, std::string_view known
     const bool attached = log_stem(path) == added_log_path(status->own_pid), is_known = log_stem(path) == known;
     const bool ours = attached || log_stem(path) == hints.launch_log;
     LogFacts facts;
-    if (!attached && file_info(file->get()).size > 0) facts = sample(file->get());
-    if (facts.gc_lines == 0 && !ours && !is_known) continue;
+    if (!attached && !is_known && file_info(file->get()).size > 0) facts = sample(file->get());
+    // JDK 8 writes nothing but its header, if that, before its first collection.
+    const bool is_gc_log = facts.gc_lines > 0 || path.ends_with(".0.current") || starts_a_jvm(file->get());
+    if (!is_gc_log && !ours && !is_known) continue;
     const std::tuple rank(ours, facts.covers.pauses || is_known, is_known, !output);
     if (best.ok() && rank <= best_rank) continue;
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "collectors/hotspot/log/log_parser.h"
+
 namespace gcmeter::hotspot {
 namespace {
 
@@ -49,7 +51,10 @@ bool LogFollower::seek_jvm_start(Nanos unix_time) {
     start(*std::move(opened), file->name);
     return true;
   }
-  return earlier.empty();
+  if (!earlier.empty() || !one_jvm_) return earlier.empty();
+  // Some selections have no header. A file that starts late is more likely what logrotate has left.
+  const auto first_uptime = first_stamp(read_at(file_.get(), 0, 4096).value_or("")).uptime;
+  return own.size == 0 || (first_uptime && *first_uptime < std::chrono::minutes(1));
 }
 
 void LogFollower::seek_end() {

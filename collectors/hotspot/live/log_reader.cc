@@ -35,7 +35,9 @@ void LogReader::open(FoundLog found, Step& step) {
   if (same_log && follower_->leads_to(found.file.get(), found.directory.get())) return;
   LogFollower next(std::move(found.file), std::move(found.directory), found.name, one_jvm_);
   if (!same_log) {
-    step.opened_at_start = !follower_ && found.unix_start && next.seek_jvm_start(*found.unix_start);
+    // Only the first: a later one may repeat what has been read.
+    step.opened_at_start =
+        !std::exchange(has_opened_, true) && found.unix_start && next.seek_jvm_start(*found.unix_start);
     if (!step.opened_at_start) next.seek_end();
   }
   // The JVM writes each line to both logs. If the old one has nothing new now, the two ends are the same place.

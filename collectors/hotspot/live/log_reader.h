@@ -39,7 +39,7 @@ class LogReader {
   std::optional<LogFollower> follower_;
   std::string key_;
   absl::Status status_ = absl::NotFoundError("not looked for yet");
-  bool unsettled_ = false;
+  bool unsettled_ = false, has_opened_ = false;
 };
 
 }  // namespace gcmeter::hotspot

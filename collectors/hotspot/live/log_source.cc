@@ -52,7 +52,9 @@ class LogSource final : public Source {
   [[nodiscard]] bool needs_fetch(const Tick& tick) const override {
     make_plan(tick);
     const Nanos active_at = behind_ ? tick.now : std::max(grown_at_, jvm_->collected_at);
-    return plan_.search || (plan_.read && reading_is_due(tick, active_at));
+    // The perf counters would tell of a collection, so the log of an idle JVM can wait for a scrape or a search.
+    const bool watched = jvm_->pauses.polled() && tick.depth == Tick::kSamplers;
+    return plan_.search || (plan_.read && reading_is_due({tick.now, watched ? Tick::kEvents : tick.depth}, active_at));
   }
 
   void fetch(const Tick&) override {

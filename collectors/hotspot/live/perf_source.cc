@@ -55,7 +55,7 @@ class PerfSource final : public Source {
     if (file.ok()) file_ = *std::move(file);
     const Nanos age = now - process_->started();
     const bool starting = age < kStartUp || (absl::IsUnavailable(status_) && age < kYoung);
-    next_search_ = starting ? now : now + std::min<Nanos>(age / 4, 5min);
+    next_search_ = starting ? now : now + std::min<Nanos>(age / 4, absl::IsNotFound(status_) ? 5min : 30s);
   }
 
   void note_failure(ProcessModel& model, const Tick& tick) {

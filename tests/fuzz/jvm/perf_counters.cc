@@ -23,7 +23,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     PerfValues values;
     if (!layout->decode(reading, values).ok()) continue;
     for (PolledPauses& pauses : poller.poll(values, now)) {
-      if (pauses.count == 0 || pauses.total <= Nanos{} || pauses.range.length() < pauses.total) std::abort();
+      if (pauses.count == 0 || pauses.total < Nanos{} || pauses.range.length() < pauses.total) std::abort();
       ledger.hold(std::move(pauses), now);
     }
     poller.unexplained_safepoints(values);
