@@ -18,7 +18,8 @@ class SlidingWindow {
   SlidingWindow(const BlockedTime& blocked, Nanos first_end, Nanos length)
       : lead_(blocked, first_end), trail_(blocked, first_end - length), length_(length) {}
 
-  Nanos blocked(Nanos end) { return lead_.earliest(end) - trail_.latest(end - length_); }
+  Nanos total_before_window(Nanos end) { return trail_.latest(end - length_); }
+  Nanos blocked(Nanos end) { return lead_.earliest(end) - total_before_window(end); }
 
   // These two require that `end` was the last one given to blocked().
   [[nodiscard]] int slope(Nanos end) const { return int{lead_.inside(end)} - int{trail_.inside(end - length_)}; }
@@ -75,8 +76,9 @@ void MmuTracker::settle(Nanos now, bool final) {
   const Nanos watermark = final ? now_ : now_ - kWatermarkLag;
   if (open_) add({open_->begin, std::min(open_->end, watermark)});
 
+  std::vector<Peak> peaks;
   for (WindowState& window : windows_) {
-    if (unsettled_ > 0) scan(window);
+    if (unsettled_ > 0) scan(window, peaks);
     window.recent.forget_before(now_ - horizon_ - window.length);
   }
   const Nanos oldest_needed = now_ - horizon_ - longest_window_ - kLateness;
@@ -94,45 +96,54 @@ void MmuTracker::settle(Nanos now, bool final) {
   estimated_.forget(oldest_needed, kMaxIntervals);
 }
 
-void MmuTracker::scan(WindowState& window) {
+void MmuTracker::scan(WindowState& window, std::vector<Peak>& peaks) const {
   const Nanos length = window.length;
-  const Nanos first_end = std::max(changed_from_, start_ + length);
-  const Nanos expired = now_ - horizon_ - length;
-  Nanos most = window.worst ? window.worst->blocked : Nanos{-1};
-  const auto consider = [&](Nanos end, Nanos blocked) {
-    if (blocked > most) window.worst = WorstWindow{{end - length, end}, most = blocked};
-    if (end >= expired) window.recent.add(end, blocked);
-  };
+  find_peaks(length, peaks);
+  // From the back, only a peak above all later ones can ever be the worst: few are, and the others cost one comparison.
+  auto kept = peaks.end();
+  Nanos most{-1};
+  for (auto peak = peaks.end(); peak != peaks.begin();) {
+    if ((--peak)->value > most) most = (*--kept = *peak).value;
+  }
+  if (kept == peaks.end()) return;
+  keep_worse(window.worst, {{kept->at - length, kept->at}, kept->value});
+  for (; kept != peaks.end(); ++kept) window.recent.add(kept->at, kept->value);
+}
 
+void MmuTracker::find_peaks(Nanos length, std::vector<Peak>& peaks) const {
+  const Nanos first_end = std::max(changed_from_, start_ + length);
   SlidingWindow known(known_, first_end, length);
   if (estimated_.ending_after(first_end - length).empty()) {
     // Some worst window ends where an interval does, or is the first that fits.
-    for (const BlockedTime::Span& span : known_.ending_after(changed_from_)) {
-      const Nanos end = std::max(span.end, first_end);
-      consider(end, known.blocked(end));
-    }
+    const auto spans = known_.ending_after(changed_from_);
+    peaks.resize(spans.size());
+    std::ranges::transform(spans, peaks.begin(), [&](const BlockedTime::Span& span) {
+      if (span.end < first_end) return Peak{first_end, known.blocked(first_end)};
+      return Peak{span.end, span.total - known.total_before_window(span.end)};
+    });
     return;
   }
   SlidingWindow estimated(estimated_, first_end, length);
-  for (const Nanos peak : peaks_with_estimates(length)) {
-    const Nanos end = std::max(peak, first_end);
-    consider(end, std::min(length, known.blocked(end) + estimated.blocked(end)));
+  peaks.clear();
+  for (const Nanos bend : bends_with_estimates(length)) {
+    const Nanos end = std::max(bend, first_end);
+    peaks.push_back({end, std::min(length, known.blocked(end) + estimated.blocked(end))});
   }
 }
 
 // Every window end, in the changed range, at which the sum over both sets stops rising or starts to fall.
-std::vector<Nanos> MmuTracker::peaks_with_estimates(Nanos length) const {
-  std::vector<Nanos> peaks;
+std::vector<Nanos> MmuTracker::bends_with_estimates(Nanos length) const {
+  std::vector<Nanos> bends;
   for (const BlockedTime* set : {&known_, &estimated_}) {
     for (const BlockedTime::Span& span : set->ending_after(changed_from_ - length)) {
       const Nanos amount = span.total - set->total_before(&span);
       for (const Nanos end : {span.begin + amount, span.end, span.end - amount + length}) {
-        if (end >= changed_from_ && end <= last_end_) peaks.push_back(end);
+        if (end >= changed_from_ && end <= last_end_) bends.push_back(end);
       }
     }
   }
-  std::ranges::sort(peaks);
-  return peaks;
+  std::ranges::sort(bends);
+  return bends;
 }
 
 // Blocked time in the trailing window is piecewise linear in its end, with slopes of -1, 0 and 1.

@@ -54,6 +54,7 @@ class MmuTracker {
   [[nodiscard]] Nanos total_blocked() const { return known_.total() + estimated_.total(); }
 
  private:
+  using Peak = SlidingMax<Nanos>::Entry;
   struct WindowState {
     Nanos length;
     SlidingMax<Nanos> recent;  // Blocked time, by the window's end.
@@ -65,8 +66,9 @@ class MmuTracker {
   };
 
   std::optional<Interval> admit(Interval range);
-  void scan(WindowState& window);
-  [[nodiscard]] std::vector<Nanos> peaks_with_estimates(Nanos length) const;
+  void scan(WindowState& window, std::vector<Peak>& peaks) const;
+  void find_peaks(Nanos length, std::vector<Peak>& peaks) const;
+  [[nodiscard]] std::vector<Nanos> bends_with_estimates(Nanos length) const;
   void sweep(ObjectiveState& objective, Interval range) const;
   [[nodiscard]] WorstWindow window_ending(Nanos end, Nanos length) const;
 

@@ -8,7 +8,7 @@ namespace gcmeter {
 // A reply's bytes. Unlike a string's, they are not zeroed first: for a scrape, that would take as long as writing them.
 class Bytes {
  public:
-  explicit Bytes(std::size_t room) : data_(std::make_unique_for_overwrite<char[]>(room)), size_(room) {}
+  explicit Bytes(std::size_t room);
   explicit Bytes(std::string_view text) : Bytes(text.size()) { text.copy(data(), size_); }
 
   [[nodiscard]] char* data() { return data_.get(); }

@@ -1,4 +1,6 @@
-#include <protozero/pbf_writer.hpp>
+#include <cstring>
+#include <protozero/basic_pbf_writer.hpp>
+#include <protozero/buffer_fixed.hpp>
 
 #include "exporter/encode/classic_buckets.h"
 #include "exporter/encode/encode.h"
@@ -6,7 +8,7 @@
 namespace gcmeter {
 namespace {
 
-using protozero::pbf_writer;
+using pbf_writer = protozero::basic_pbf_writer<protozero::fixed_size_buffer_adaptor>;
 
 // Field numbers of Prometheus's metrics.proto.
 namespace family {
@@ -152,25 +154,39 @@ family::Type type_of(const MetricSpec& spec) {
   return spec.type == MetricType::kCounter ? family::kCounter : family::kGauge;
 }
 
+void write_family(pbf_writer out, const MetricSpec& spec, const Selection& selection) {
+  out.add_string(family::kName, spec.name.data(), spec.name.size());
+  out.add_string(family::kHelp, spec.help.data(), spec.help.size());
+  out.add_enum(family::kType, type_of(spec));
+  for (const SeriesSet* set : selection.sets) {
+    for (const Sample& sample : set->family(spec.id)) write_metric(out, spec, *set, sample);
+  }
+  if (spec.unit != Unit::kNone) out.add_string(family::kUnit, spec.unit_name().data(), spec.unit_name().size());
+}
+
+// Generous: pages that the message does not reach cost nothing.
+std::size_t most_bytes(const MetricSpec& spec, const Sample& sample) {
+  return 128 + sample.key->text.size() + (spec.is_histogram() ? 1024 + 16 * sample.slots : 0);
+}
+
 }  // namespace
 
 Bytes encode_protobuf(const Selection& selection) {
-  std::string stream, message;
+  Bytes stream(selection.room(most_bytes));
+  char* out = stream.data();
+  const char* const end = out + stream.view().size();
   for (const MetricSpec& spec : kCatalogue) {
     if (!selection.has(spec)) continue;
-    message.clear();
-    pbf_writer out(message);
-    out.add_string(family::kName, spec.name.data(), spec.name.size());
-    out.add_string(family::kHelp, spec.help.data(), spec.help.size());
-    out.add_enum(family::kType, type_of(spec));
-    for (const SeriesSet* set : selection.sets) {
-      for (const Sample& sample : set->family(spec.id)) write_metric(out, spec, *set, sample);
-    }
-    if (spec.unit != Unit::kNone) out.add_string(family::kUnit, spec.unit_name().data(), spec.unit_name().size());
-    protozero::add_varint_to_buffer(&stream, message.size());
-    stream += message;
+    // Its length comes first, and is known only afterwards.
+    char* const start = out + protozero::max_varint_length;
+    protozero::fixed_size_buffer_adaptor message(start, end - start);
+    write_family(pbf_writer(message), spec, selection);
+    out += protozero::add_varint_to_buffer(out, message.size());
+    std::memmove(out, start, message.size());
+    out += message.size();
   }
-  return Bytes(stream);
+  stream.shorten_to(out - stream.data());
+  return stream;
 }
 
 }  // namespace gcmeter

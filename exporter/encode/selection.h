@@ -17,6 +17,17 @@ struct Selection {
     groups.set();
   }
 
+  // Room for the longest that an encoding could be, given that of each sample, so that it never has to grow.
+  template <typename MostBytes>
+  [[nodiscard]] std::size_t room(MostBytes most_bytes) const {
+    std::size_t bytes = 0;
+    for (const MetricSpec& spec : kCatalogue) bytes += spec.help.size() + 3 * spec.name.size() + 64;  // Its metadata.
+    for (const SeriesSet* set : sets) {
+      for (const Sample& sample : set->samples) bytes += most_bytes(spec_of(sample.key->metric), sample);
+    }
+    return bytes;
+  }
+
   // Whether the family has any series here.
   [[nodiscard]] bool has(const MetricSpec& spec) const {
     return groups[static_cast<std::size_t>(spec.group)] &&

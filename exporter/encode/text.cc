@@ -130,15 +130,7 @@ std::size_t most_bytes(const MetricSpec& spec, const Sample& sample) {
 }  // namespace
 
 Bytes encode_text(const Selection& selection, bool open_metrics) {
-  // Room for the longest that the text could be, so that writing needs no checks. Pages that it does not reach cost
-  // nothing.
-  std::size_t room = kLineOverhead;
-  for (const MetricSpec& spec : kCatalogue) room += text_of(spec).metadata[1].size() + kLineOverhead;
-  for (const SeriesSet* set : selection.sets) {
-    for (const Sample& sample : set->samples) room += most_bytes(spec_of(sample.key->metric), sample);
-  }
-
-  Bytes text(room);
+  Bytes text(selection.room(most_bytes));  // So writing needs no checks. Pages that it does not reach cost nothing.
   char* out = text.data();
   for (const MetricSpec& spec : kCatalogue) {
     if (!selection.has(spec)) continue;
