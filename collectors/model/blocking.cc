@@ -51,7 +51,10 @@ void Blocking::add(Basis basis, Interval blocked) {
 }
 
 void Blocking::estimate(Basis basis, Interval range, Nanos total, std::uint64_t count) {
-  if (basis == Basis::kPauses && covered(basis)) state(basis).tracker.add_estimate(range, total);
+  if (basis == Basis::kPauses) {
+    if (count > 0) longest_pause_.add(range.end, total / count);  // The longest was at least the mean.
+    if (covered(basis)) state(basis).tracker.add_estimate(range, total);
+  }
   if (covered(Basis::kAll)) state(Basis::kAll).tracker.add_estimate(range, total);
   table_.get(Metric::kPausesEstimated).add(static_cast<double>(count));
   ++unsettled_;

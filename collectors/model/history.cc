@@ -8,12 +8,12 @@ namespace {
 using std::chrono::floor;
 using std::chrono::seconds;
 
-constexpr std::array<std::int64_t, 3> kStepSeconds = {1, 10, 600};
 constexpr std::array<std::int64_t, 3> kStepsInWindow = {10, 60, 60};
+constexpr std::array<std::size_t, 3> kStepsKept = {16, 64, 64};  // A few more, so that old ones go several at a time.
 
-std::int64_t step_number(std::size_t window, Nanos at) {
-  const std::int64_t second = floor<seconds>(at).count();
-  return second / kStepSeconds[window] - (second % kStepSeconds[window] < 0 ? 1 : 0);
+std::array<std::int64_t, 3> step_numbers(Nanos at) {
+  return {floor<seconds>(at).count(), floor<std::chrono::duration<std::int64_t, std::deca>>(at).count(),
+          floor<std::chrono::duration<std::int64_t, std::ratio<600>>>(at).count()};
 }
 
 }  // namespace
@@ -26,16 +26,21 @@ void History::start_second(Nanos at) {
 
 void History::file(const Tally& values, Nanos at) {
   if (values.count == 0) return;
+  const auto numbers = step_numbers(at);
   for (std::size_t window = 0; window < steps_.size(); ++window) {
     std::vector<Step>& steps = steps_[window];
-    const std::int64_t number = step_number(window, at);
-    if (steps.empty() || number > steps.back().number) {
-      const auto kept = std::ranges::upper_bound(steps, number - kStepsInWindow[window], {}, &Step::number);
-      steps.erase(steps.begin(), kept);
-      steps.push_back({number, values});
-    } else if (number == steps.back().number) {
+    const std::int64_t number = numbers[window];
+    if (!steps.empty() && number == steps.back().number) {
       steps.back().values.merge(values);
-    } else if (number > steps.back().number - kStepsInWindow[window]) {
+      continue;
+    }
+    const std::int64_t expired = std::max(number, steps.empty() ? number : steps.back().number) - kStepsInWindow[window];
+    if (steps.size() == kStepsKept[window]) {
+      steps.erase(steps.begin(), std::ranges::upper_bound(steps, expired, {}, &Step::number));
+    }
+    if (steps.empty() || number > steps.back().number) {
+      steps.push_back({number, values});
+    } else if (number > expired) {
       auto step = std::ranges::lower_bound(steps, number, {}, &Step::number);
       if (step->number != number) step = steps.insert(step, {number, {}});
       step->values.merge(values);
@@ -44,12 +49,12 @@ void History::file(const Tally& values, Nanos at) {
 }
 
 Tally History::last(std::size_t window, Nanos now) const {
-  const std::int64_t expired = step_number(window, now) - kStepsInWindow[window];
+  const std::int64_t expired = step_numbers(now)[window] - kStepsInWindow[window];
   Tally total;
   for (const Step& step : steps_[window]) {
     if (step.number > expired) total.merge(step.values);
   }
-  if (step_number(window, second_.begin) > expired) total.merge(in_second_);
+  if (step_numbers(second_.begin)[window] > expired) total.merge(in_second_);
   return total;
 }
 

@@ -1,5 +1,6 @@
 #include "exporter/http/server.h"
 
+#include <absl/strings/match.h>
 #include <civetweb.h>
 #include <fmt/core.h>
 #include <libdeflate.h>
@@ -23,6 +24,8 @@ constexpr Nanos kReplyTimeout = 15s;
 constexpr std::size_t kWriteBytes = 64 << 10;
 constexpr std::size_t kLeastBytesToCompress = 1024;
 
+constexpr int kMostConnectionsToKeepAlive = 16;
+
 thread_local std::string* start_error = nullptr;
 
 Bytes gzip(std::string_view plain) {
@@ -35,23 +38,29 @@ Bytes gzip(std::string_view plain) {
   return packed;
 }
 
+HttpServer& server_of(const mg_connection* connection) {
+  return *static_cast<HttpServer*>(mg_get_user_data(mg_get_context(connection)));
+}
+
 std::string_view text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
-void send(mg_connection* connection, const HttpReply& reply, bool with_body) {
+// Returns whether all of it was sent.
+bool send(mg_connection* connection, const HttpReply& reply, bool with_body) {
   std::string_view body = reply.body.view();
   std::string start = fmt::format(
       "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nCache-Control: no-store\r\n"
-      "X-Content-Type-Options: nosniff\r\nConnection: close\r\n{}\r\n",
+      "X-Content-Type-Options: nosniff\r\n{}\r\n",
       reply.status, mg_get_response_code_text(nullptr, reply.status), reply.content_type, body.size(), reply.headers);
   if (!with_body) body = {};
   start += body.substr(0, kWriteBytes);  // A small reply goes in one write.
   body.remove_prefix(std::min(body.size(), kWriteBytes));
 
   const Nanos deadline = monotonic_now() + kReplyTimeout;
-  for (std::string_view part = start; !part.empty() && monotonic_now() < deadline; body.remove_prefix(part.size())) {
-    if (mg_write(connection, part.data(), part.size()) != static_cast<int>(part.size())) return;
+  for (std::string_view part = start; !part.empty(); body.remove_prefix(part.size())) {
+    if (monotonic_now() > deadline || mg_write(connection, part.data(), part.size()) != static_cast<int>(part.size())) return false;
     part = body.substr(0, kWriteBytes);
   }
+  return true;
 }
 
 }  // namespace
@@ -75,8 +84,10 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::start(const std::string&
       new HttpServer(host.empty() || host == "0.0.0.0" ? "127.0.0.1" : host, std::move(handler)));
   mg_callbacks callbacks{};
   callbacks.begin_request = [](mg_connection* connection) {
-    return static_cast<const HttpServer*>(mg_get_request_info(connection)->user_data)->answer(connection);
+    return server_of(connection).answer(connection);
   };
+  callbacks.init_connection = [](const mg_connection* connection, void**) { return ++server_of(connection).connections_, 0; };
+  callbacks.connection_close = [](const mg_connection* connection) { --server_of(connection).connections_; };
   callbacks.log_message = [](const mg_connection*, const char* message) {
     if (start_error != nullptr && start_error->empty()) *start_error = message;
     log_message(LogLevel::kDebug, message);
@@ -84,21 +95,18 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::start(const std::string&
   };
   const std::string listen_on = host.empty() ? address.substr(1) : address;
   // One connection holds one thread, so there are enough for dozens of silent clients, and each is cut off soon.
-  const char* options[] = {"listening_ports",
-                           listen_on.c_str(),
-                           "num_threads",
-                           "64",
-                           "request_timeout_ms",
-                           "2000",
-                           "tcp_nodelay",
-                           "1",
-                           "enable_keep_alive",
-                           "no",
-                           "access_control_allow_origin",
-                           "",
-                           "access_control_allow_methods",
-                           "",
-                           nullptr};
+  // clang-format off
+  const char* options[] = {
+      "listening_ports", listen_on.c_str(),
+      "num_threads", "64",
+      "request_timeout_ms", "2000",
+      "enable_keep_alive", "yes",
+      "keep_alive_timeout_ms", "200",
+      "tcp_nodelay", "1",
+      "access_control_allow_origin", "",
+      "access_control_allow_methods", "",
+      nullptr};
+  // clang-format on
 
   std::string error;
   start_error = &error;
@@ -153,7 +161,12 @@ int HttpServer::answer(mg_connection* connection) const try {
     reply.body = gzip(reply.body.view());
     reply.headers += "Content-Encoding: gzip\r\n";
   }
-  send(connection, reply, method != "HEAD");
+  // An idle connection holds a thread, so it is kept only while most are free; and a request's body is never read.
+  const bool keep_alive = connections_ <= kMostConnectionsToKeepAlive && text_or_empty(info.http_version) == "1.1" &&
+                          !absl::EqualsIgnoreCase(to_absl(request.header("Connection")), "close") &&
+                          info.content_length <= 0 && request.header("Transfer-Encoding").empty();
+  if (!keep_alive) reply.headers += "Connection: close\r\n";
+  if (!send(connection, reply, method != "HEAD") || !keep_alive) mg_disable_connection_keep_alive(connection);
   return reply.status;
 } catch (const std::exception& error) {  // One that reached civetweb would abort the process.
   mg_send_http_error(connection, 500, "%s", error.what());

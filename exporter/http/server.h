@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <string>
@@ -46,6 +47,7 @@ class HttpServer {
   std::string host_;  // Where this machine reaches it.
   Handler handler_;
   int port_ = 0;
+  std::atomic<int> connections_ = 0;
   mg_context* context_ = nullptr;
 };
 

@@ -1,4 +1,5 @@
 """The endpoints and formats, by hand and through a real Prometheus."""
+import contextlib
 import gzip
 import math
 import random
@@ -55,6 +56,19 @@ def test_formats_gzip_and_methods(served):
     status, headers, _ = request(url, {"Origin": "http://example.org", "Access-Control-Request-Method": "GET"}, "OPTIONS")
     assert status == 405 and "Access-Control-Allow-Origin" not in headers
     assert [request(exporter.url + path)[0] for path in ("/-/healthy", "/-/ready", "/etc/passwd")] == [200, 200, 404]
+
+
+def test_one_connection_serves_several_scrapes_unless_threads_are_scarce(served):
+    _, exporter = served
+    twice = b"GET /-/ready HTTP/1.1\r\nHost: x\r\n\r\n" * 2
+    assert raw(exporter, twice).count(b"200 OK") == 2
+    with contextlib.ExitStack() as crowd:
+        def closes_at_once():
+            for _ in range(8):
+                crowd.enter_context(connect(exporter))
+            return raw(exporter, twice).count(b"200 OK") == 1
+
+        wait_for(closes_at_once, "keep-alive to end", period=0)
 
 
 def test_selecting(lab):
