@@ -108,6 +108,8 @@ void ChunkReader::make_plans() {
     if (type == nullptr || type->id <= kCheckpointEvent || type->id > kHighestPlannedType) continue;
     if (!add_steps(plan, *type, "", 0)) continue;
     while (!plan.steps.empty() && plan.steps.back().slot == EventPlan::kUnwanted) plan.steps.pop_back();
+    plan.only_integers =
+        std::ranges::count(plan.steps, Encoding::kInteger, &EventPlan::Step::encoding) == std::ssize(plan.steps);
     for (const Field* field : plan.fields) {
       if (field != nullptr && field->in_pool) wanted_pools_.push_back(field->type);
     }

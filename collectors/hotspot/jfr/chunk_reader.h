@@ -51,6 +51,7 @@ struct EventPlan {
   };
 
   std::size_t spec = 0;
+  bool only_integers = false;
   std::vector<Step> steps;                       // Up to the last wanted field.
   std::array<const Field*, kUnwanted> fields{};  // Null for those that this JDK does not have.
 };
@@ -143,6 +144,17 @@ class ChunkReader {
 inline void ChunkReader::decode(ByteReader& body, const EventPlan& plan) {
   if (event_.plan != &plan) event_.numbers = {};
   event_.plan = &plan;
+  if (plan.only_integers && body.left() < ByteReader::kShortBytes) {
+    std::uint32_t ends = body.integer_ends() & ((1U << body.left()) - 1);
+    std::size_t begin = 0;
+    auto step = plan.steps.begin();
+    for (; step != plan.steps.end() && ends != 0; ++step, ends &= ends - 1) {
+      const std::size_t end = std::countr_zero(ends) + 1;
+      if (step->slot != EventPlan::kUnwanted) event_.numbers[step->slot] = body.integer_at(begin, end - begin);
+      begin = end;
+    }
+    if (step == plan.steps.end()) return;
+  }
   for (const auto& [encoding, slot, field] : plan.steps) {
     if (encoding == Encoding::kInteger) {
       slot == EventPlan::kUnwanted ? body.skip_integer() : void(event_.numbers[slot] = body.integer());

@@ -15,9 +15,9 @@ struct Primitive {
 };
 
 constexpr Primitive kPrimitives[] = {
-    {"boolean", Encoding::kByte},  {"byte", Encoding::kByte},     {"char", Encoding::kInteger},
-    {"short", Encoding::kInteger}, {"int", Encoding::kInteger},   {"long", Encoding::kInteger},
-    {"float", Encoding::kFloat},   {"double", Encoding::kDouble}, {"java.lang.String", Encoding::kString},
+    {"boolean", Encoding::kInteger}, {"byte", Encoding::kByte},     {"char", Encoding::kInteger},
+    {"short", Encoding::kInteger},   {"int", Encoding::kInteger},   {"long", Encoding::kInteger},
+    {"float", Encoding::kFloat},     {"double", Encoding::kDouble}, {"java.lang.String", Encoding::kString},
 };
 
 }  // namespace

@@ -122,6 +122,7 @@ void record_pause(LogState& state, Title title, const Event& event, const PauseF
     cycle.in_cycle = true;
     cycle.cycle_aborted = false;
   }
+  cycle.awaiting_cpu_time = event.gc_id;
   events.record_work(*title.phase, state.work, event.end);
   events.record(*title.phase, event);
   record_heap(state, title, event, figures);
@@ -226,7 +227,7 @@ bool read_generational_pause(LogState& state, Scanner) {
 bool read_generational_concurrent(LogState& state, Scanner) {
   const TimedMessage message = split_timed(state.line.message);
   const Title title = state.title(message.title, Generation::kAll, describe_concurrent);
-  if (title.phase == nullptr) return title.role == Role::kIgnored || state.line.tags() != "gc";
+  if (title.phase == nullptr) return title.role == Role::kIgnored || !state.line.has_tags("gc");
   if (title.role == Role::kAbort) state.generational.cycle_aborted = true;
   if (!message.duration) return true;
   if (title.role == Role::kWholeCycle) {

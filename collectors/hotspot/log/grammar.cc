@@ -50,7 +50,7 @@ bool Grammar::read(LogState& state, const Rule* rule) const {
   if (rule == nullptr) {
     if (family_.read_other(state)) return true;
     // The tag "gc" alone marks the lines that matter most. The other tags have much that no statistic needs.
-    if (line.gc_id && line.tags() == "gc" && !line.has_level("debug") && !line.has_level("trace")) {
+    if (line.gc_id && line.has_tags("gc") && !line.has_level("debug") && !line.has_level("trace")) {
       state.count_unparsed();
     }
     return false;

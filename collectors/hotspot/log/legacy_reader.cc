@@ -18,6 +18,11 @@ constexpr Signature kCollectorFlags[] = {
     {"-XX:+UseShenandoahGC", Collector::kShenandoah},
 };
 
+// "[C" and "[Ljava.lang.Object;", in a class histogram, are never closed.
+bool is_array_class(std::string_view rest) {
+  return rest.size() <= 1 || rest.starts_with('[') || (rest.starts_with('L') && rest.ends_with(';'));
+}
+
 std::optional<HeapChange> find_heap_change(std::string_view text) {
   const std::size_t arrow = text.find('>');
   if (arrow == kNotFound || arrow < 3) return std::nullopt;
@@ -45,11 +50,16 @@ Outcome LegacyReader::read(std::string_view text) {
     if (state_.clock.is_restart(line_prefix_.stamps, after_banner_)) return Outcome::kRestart;
     after_banner_ = false;
   }
-  state_.line.decorations = {};
+  state_.line.decorations = state_.line.last_decoration = {};
   state_.line.gc_id.reset();
   state_.line.has_time = true;  // Lines without stamps go by the last one that had them.
 
   understood_ = false;
+  if (!shenandoah_record_.empty() && text.ends_with(" ms]") && text.find('[') == kNotFound) {
+    finish_shenandoah_record(text);
+    return Outcome::kRead;
+  }
+  if (read_stopped_time(message)) return Outcome::kRead;
   if (!message.starts_with('[') && (read_message(message) || read_header(text))) return Outcome::kRead;
   read_brackets(text);
   return understood_ ? Outcome::kRead : Outcome::kForeign;
@@ -85,17 +95,19 @@ void LegacyReader::continue_from(const LegacyReader& earlier) {
   take_header();
 }
 
+// Another thread's stamp, or a whole record, may have got onto its line first.
+bool LegacyReader::read_stopped_time(std::string_view message) {
+  const std::size_t begin = message.ends_with(" seconds") ? message.find("Total time for which") : kNotFound;
+  if (begin == kNotFound) return false;
+  if (begin > 0) read_brackets(message.substr(0, begin));
+  before_bracket_ = line_.substr(0, line_.size() - (message.size() - begin));
+  finish();
+  take_stamp();
+  return read_message(message.substr(begin)) || understood_;
+}
+
 // The messages that the unified format kept as they were.
 bool LegacyReader::read_message(std::string_view message) {
-  if (message.ends_with(" seconds")) {  // Another thread's stamp may have got in before it.
-    const std::size_t begin = message.find("Total time for which");
-    if (begin == kNotFound) return false;
-    if (message.substr(0, begin).find_first_of("[]") != kNotFound) read_brackets(message.substr(0, begin));
-    before_bracket_ = line_.substr(0, line_.size() - (message.size() - begin));
-    message.remove_prefix(begin);
-    finish();
-    take_stamp();
-  }
   const Grammar& grammar = Grammar::of(state_.events.collector());
   state_.line.message = Scanner(message).blanks().rest();
   const Rule* const rule = grammar.find(state_.line.message, false);
@@ -145,14 +157,15 @@ std::size_t LegacyReader::open(std::string_view rest) {
     }
     return opening->words.size() + (this->*opening->read)(rest.substr(opening->words.size()));
   }
-  if (pauses_.empty()) return 0;
+  if (pauses_.empty() || is_array_class(rest)) return 0;
   // A part of the pause, such as "[Rescan (parallel) , 0.0007 secs]". A stamp may follow its name at once.
   std::size_t length = 0;
   while (length < rest.size() && !is_digit(rest[length]) && rest[length] != ',' && rest[length] != '[' &&
          rest[length] != ']' && rest[length] != ':') {
     ++length;
   }
-  const bool is_part = frames_.back().kind == Kind::kPause && length > 0 && rest.substr(length, 1) != ":";
+  const bool is_part = frames_.back().kind == Kind::kPause && length > 0 && rest.substr(length, 1) != ":" &&
+                       !rest.starts_with("Unloading class ");
   frames_.push_back({Kind::kOther, is_part ? &state_.events.subphase(rest.substr(0, length)) : nullptr});
   return length;
 }
@@ -189,14 +202,17 @@ void LegacyReader::close(std::string_view before) {
       figures.escalated = pauses_.back().role == Role::kYoung;
       return;
     case Kind::kMetaspace:
-      if (!frame.heap || !frame.heap->capacity) return;
-      state_.figures.metaspace(MetaspaceStat::kUsed, frame.heap->after, state_.line.time);
-      state_.figures.metaspace(MetaspaceStat::kReserved, *frame.heap->capacity, state_.line.time);
+      if (frame.heap) record_metaspace(*frame.heap);
       return;
     case Kind::kOther:
       if (duration) state_.work.add(*frame.part, *duration, 1);
       return;
   }
+}
+
+void LegacyReader::record_metaspace(const HeapChange& change) {
+  state_.figures.metaspace(MetaspaceStat::kUsed, change.after, state_.line.time);
+  if (change.capacity) state_.figures.metaspace(MetaspaceStat::kReserved, *change.capacity, state_.line.time);
 }
 
 void LegacyReader::close_pause(const Frame& frame, Nanos duration) {
@@ -246,6 +262,7 @@ void LegacyReader::break_off() {
   finish();
   frames_.clear();
   pauses_.clear();
+  shenandoah_record_.clear();
   state_.generational.figures = {};
   state_.open_pause.reset();
 }

@@ -66,6 +66,7 @@ class LegacyReader {
   std::size_t cpu_times(std::string_view rest);
 
   bool read_header(std::string_view text);
+  bool read_stopped_time(std::string_view message);
   bool read_message(std::string_view message);
   bool read_g1_detail(std::string_view text);
   void read_brackets(std::string_view text);
@@ -74,6 +75,8 @@ class LegacyReader {
   void close(std::string_view before);
   void close_pause(const Frame& frame, Nanos duration);
   void commit(const Pause& pause);
+  void finish_shenandoah_record(std::string_view end);
+  void record_metaspace(const HeapChange& change);
   void record_concurrent(std::string_view name, Nanos duration);
   Title title_of(const Pause& pause);
   [[nodiscard]] Event event_of(const Pause& pause) const;
@@ -85,11 +88,13 @@ class LegacyReader {
   std::vector<Pause> pauses_;  // Open: a remark of CMS may have a young pause inside it.
   std::optional<Pause> awaiting_details_;
   Header header_;
-  std::string scratch_;
+  std::string shenandoah_record_;  // Its start, until its end has come.
+  When shenandoah_stamp_;
 
   std::string_view line_, before_bracket_, from_bracket_;
   LegacyPrefix line_prefix_;
-  bool understood_ = false, after_banner_ = false, times_are_of_pause_ = false, has_g1_details_ = false;
+  bool understood_ = false, after_banner_ = false, times_are_of_pause_ = false, has_g1_details_ = false,
+       has_start_records_ = false;
 };
 
 }  // namespace gcmeter::hotspot

@@ -73,10 +73,10 @@ const LegacyReader::Opening* LegacyReader::find_opening(std::string_view text) {
 template <Role kRole>
 std::size_t LegacyReader::open_pause(std::string_view rest) {
   // "[GC]" and "[GC thread]" are an application's.
-  const std::size_t first = rest.find_first_not_of(' ');
-  const bool is_record = first == kNotFound || std::string_view("([,-{#").find(rest[first]) != kNotFound ||
-                         is_digit(rest[first]) || rest.substr(first).starts_with("TLAB") ||
-                         rest.substr(first).starts_with("Before GC") || rest.substr(first).starts_with("Adaptive");
+  Scanner next(rest);
+  const char first = next.blanks().peek();
+  const bool is_record = next.done() || is_digit(first) || std::string_view("([,-{#").find(first) != kNotFound ||
+                         next.skip("TLAB") || next.skip("Before GC") || next.skip("Adaptive") || next.skip("CMS: ");
   if (!is_record) return 0;
   finish();
   std::string_view cause = leading_remark(rest);
@@ -170,23 +170,40 @@ std::size_t LegacyReader::cms_concurrent(std::string_view rest) {
   return record.size();
 }
 
-// "[Pause Init Mark, 0.123 ms]" and "[Concurrent cleanup 16M->2M(64M), 0.1 ms]": the unified message, stamped at its
-// start.
+// "[Pause Init Mark, 0.123 ms]", perhaps with other lines before its comma. It is stamped at its start, unless the log
+// has "[Pause Init Mark, start]" for that.
 std::size_t LegacyReader::shenandoah_phase(std::string_view rest) {
   const std::string_view record = flat_record(rest);
-  std::string_view title = from_bracket_.substr(0, from_bracket_.size() - rest.size() + record.size());
-  const auto duration = take_duration(title, " ms]", 1ms);
-  if (!duration || !title.ends_with(',') || title.size() > NameCache<Title, 1>::kMaxNameBytes) return record.size();
-  title.remove_suffix(1);
-  state_.set_collector(Collector::kShenandoah);
-  take_stamp();
-  if (state_.line.time) state_.line.time = state_.clock.no_later_than_now(*state_.line.time + *duration);
-  scratch_.clear();
-  fmt::format_to(std::back_inserter(scratch_), "{} {}.{:06}ms", title, *duration / 1ms, (*duration % 1ms).count());
-  state_.line.message = scratch_;
-  const Grammar& grammar = Grammar::of(Collector::kShenandoah);
-  understood_ |= grammar.read(state_, grammar.find(scratch_, true));
+  const std::string_view title =
+      from_bracket_.substr(0, from_bracket_.size() - rest.size() + rest.substr(0, rest.find(',')).size());
+  shenandoah_record_.clear();
+  if (title.size() > kMaxLabelBytes) return record.size();
+  if (record.ends_with(", start]")) {
+    has_start_records_ = true;
+  } else if (record.ends_with(" ms]") || (record.empty() && is_shenandoah(state_.events.collector()))) {
+    state_.set_collector(Collector::kShenandoah);
+    take_stamp();
+    shenandoah_record_ = title;
+    shenandoah_stamp_ = state_.line.time;
+    if (!record.empty()) finish_shenandoah_record(record.substr(std::min(record.find(", "), record.size())));
+  }
   return record.size();
+}
+
+// Spells the record as the unified format does, and reads that.
+void LegacyReader::finish_shenandoah_record(std::string_view end) {
+  if (const auto duration = take_duration(end, " ms]", 1ms); duration && end.ends_with(',')) {
+    end.remove_suffix(1);
+    fmt::format_to(std::back_inserter(shenandoah_record_), "{} {}.{:06}ms", end, *duration / 1ms,
+                   (*duration % 1ms).count());
+    if (shenandoah_stamp_ && !has_start_records_) {
+      state_.line.time = state_.clock.no_later_than_now(*shenandoah_stamp_ + *duration);
+    }
+    state_.line.message = shenandoah_record_;
+    const Grammar& grammar = Grammar::of(Collector::kShenandoah);
+    understood_ |= grammar.read(state_, grammar.find(shenandoah_record_, true));
+  }
+  shenandoah_record_.clear();
 }
 
 // "0.01 sys=0.00, real=0.01 secs]". After a concurrent phase it is the time of the whole process.
@@ -218,6 +235,8 @@ bool LegacyReader::read_g1_detail(std::string_view text) {
       state_.generational.figures.heap = heap;
       state_.generational.figures.young = {eden.before + survivors.before, eden.after + survivors.after};
     }
+    const HeapChange metaspace = scanner.expect("], [Metaspace: ").heap_change();
+    if (scanner.ok()) record_metaspace(metaspace);
     finish();
   } else if (scanner.skip("Parallel Time: ")) {
     const Nanos duration = scanner.milliseconds();

@@ -1,6 +1,8 @@
 // Cuts the input into lines, and gives each to the reader of its format.
 #include "collectors/hotspot/log/log_parser.h"
 
+#include <absl/strings/str_replace.h>
+
 #include "collectors/hotspot/log/legacy_reader.h"
 #include "collectors/hotspot/log/log_gaps.h"
 
@@ -8,6 +10,7 @@ namespace gcmeter::hotspot {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";  // In a log that was pasted from a web page.
 
 // All that is known of one run of a JVM.
 struct Run {
@@ -48,11 +51,8 @@ class LogParser::Reader {
   explicit Reader(ProcessModel& model) : run(std::make_unique<Run>(model, ownership, std::nullopt)) {}
 
   void read(std::string_view line) {
-    if (line.size() > kMaxLineBytes) return;
     line = without_trailing_blanks(line);
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-    // Truncating a log under a JVM that does not append leaves a hole before the next line.
-    while (line.starts_with('\0')) line.remove_prefix(1);
     Outcome outcome = run->read(line);
     if (outcome == Outcome::kRestart) {
       restart();
@@ -62,13 +62,17 @@ class LogParser::Reader {
   }
 
   void keep_unfinished(std::string_view piece) {
+    // Truncating a log under a JVM that does not append leaves a hole before the next line.
     if (unfinished.empty() && !too_long) piece.remove_prefix(std::min(piece.find_first_not_of('\0'), piece.size()));
     too_long |= unfinished.size() + piece.size() > kMaxLineBytes;
     too_long ? unfinished.clear() : void(unfinished.append(piece));
   }
 
   void read_unfinished() {
-    if (!std::exchange(too_long, false)) read(unfinished);
+    if (!std::exchange(too_long, false)) {
+      absl::StrReplaceAll({{to_absl(kNoBreakSpace), " "}}, &unfinished);
+      read(unfinished);
+    }
     run->unified.keep_last_decorations();
     unfinished.clear();
   }
@@ -132,14 +136,16 @@ void LogParser::on_restart(std::function<ProcessModel&()> next_model) { reader_-
 
 void LogParser::feed(std::string_view bytes) {
   Reader& reader = *reader_;
-  std::size_t end = bytes.find('\n');
-  if (end != std::string_view::npos) {  // The first line may have begun earlier, or after a hole.
-    reader.keep_unfinished(bytes.substr(0, end));
-    reader.read_unfinished();
-    bytes.remove_prefix(end + 1);
-  }
-  for (; (end = bytes.find('\n')) != std::string_view::npos; bytes.remove_prefix(end + 1)) {
-    reader.read(bytes.substr(0, end));
+  // Lines are read in place, but for the first, which may have begun earlier, and those that need tidying.
+  const bool is_tidy = bytes.find(kNoBreakSpace[0]) == std::string_view::npos;
+  bool in_place = false;
+  for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos; bytes.remove_prefix(end + 1)) {
+    if (std::exchange(in_place, is_tidy) && end <= kMaxLineBytes && bytes[0] != '\0') {
+      reader.read(bytes.substr(0, end));
+    } else {
+      reader.keep_unfinished(bytes.substr(0, end));
+      reader.read_unfinished();
+    }
   }
   reader.run->unified.keep_last_decorations();
   reader.keep_unfinished(bytes);

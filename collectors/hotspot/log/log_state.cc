@@ -8,13 +8,6 @@ namespace gcmeter::hotspot {
 
 using namespace std::chrono_literals;
 
-std::string_view Line::tags() const {
-  if (decorations.empty()) return {};
-  std::string_view last = without_trailing_blanks(decorations.substr(0, decorations.size() - 1));
-  last.remove_prefix(last.rfind('[') + 1);
-  return last == "gc" || last.starts_with("gc,") ? last : std::string_view();
-}
-
 bool Line::has_level(std::string_view level) const {
   const std::size_t place = decorations.find(level);
   return place != std::string_view::npos && place > 0 && decorations[place - 1] == '[';
@@ -61,6 +54,7 @@ TitleWords split_title(std::string_view title) {
 void LogState::set_time(const Stamps& stamps) {
   line.has_time = true;
   line.time = clock.map(stamps);
+  last_stamp = line.decorations.substr(0, line.time ? stamps.length : 0);
   if (!line.time) return;
   events.reach(*line.time);
   if (!has_unix_origin && clock.unix_origin()) {
@@ -88,6 +82,7 @@ void LogState::count_unparsed() {
 }
 
 void LogState::break_off() {
+  last_stamp = {};
   events.break_off();
   figures.break_off();
   open_pause.reset();

@@ -11,15 +11,18 @@ namespace gcmeter::hotspot {
 // "[0.2s][info][gc,phases] GC(2) y:   Pause Mark Start 0.025ms" has decorations, an id, a generation, an indent of 2
 // and a message.
 struct Line {
-  std::string_view decorations, message;
+  std::string_view decorations, last_decoration, message;  // The last has its "]" but not its "[".
   std::optional<std::uint64_t> gc_id;
   Generation generation = Generation::kAll;
   int indent = 0;
   bool has_time = false;  // Whether `time` has been worked out. Few lines need it.
   When time;
 
-  // Empty if the log has no tags, or they are not those of GC.
-  [[nodiscard]] std::string_view tags() const;
+  [[nodiscard]] bool has_gc_tags() const { return has_tags("gc") || last_decoration.starts_with("gc,"); }
+  [[gnu::always_inline]] [[nodiscard]] bool has_tags(std::string_view tags) const {
+    return last_decoration.size() > tags.size() && std::memcmp(last_decoration.data(), tags.data(), tags.size()) == 0 &&
+           (last_decoration[tags.size()] == ' ' || last_decoration[tags.size()] == ']');
+  }
   [[nodiscard]] bool has_level(std::string_view level) const;
 };
 
@@ -88,7 +91,7 @@ struct GenerationalState {
 
   PauseFigures figures;
   std::optional<HeldPause> held;  // A full pause that the next line may show to be part of a young one.
-  std::optional<std::uint64_t> highest_id;
+  std::optional<std::uint64_t> highest_id, awaiting_cpu_time;
   ReferenceType reference_type = ReferenceType::kSoft;
 
   When cycle_begin;
@@ -107,12 +110,13 @@ struct ZgcState {
     HeapTable whole, own;
     bool in_own_table = false, relocated = false, in_place = false;
     std::uint64_t workers = 0;
+    std::optional<std::uint64_t> gc_id;  // Of the last collection to start here: minor under young, major under old.
+    Cause* cause = nullptr;
   };
   std::array<Lane, kGenerationNames.size()> lanes;
   std::optional<std::uint64_t> soft_max;
   bool has_tables = false;
   When begin;
-  std::optional<std::uint64_t> begun_id;
 };
 
 struct ShenandoahState {
@@ -144,9 +148,11 @@ struct LogState {
       : model(target), events(target, ownership), figures(target, ownership), clock(resume_at) {}
 
   When now() {
-    if (!line.has_time) set_time(unified_stamps(line.decorations, clock.needs_date()));
+    if (!line.has_time && !has_last_stamp()) set_time(unified_stamps(line.decorations, clock.needs_date()));
     return line.time;
   }
+  // Most lines of a collection come in the same millisecond, and then the time stands as it is.
+  bool has_last_stamp() { return line.has_time = !last_stamp.empty() && line.decorations.starts_with(last_stamp); }
   void set_time(const Stamps& stamps);
   Event event(Nanos duration, Cause* cause = nullptr) { return {now(), duration, line.gc_id, cause}; }
 
@@ -176,6 +182,7 @@ struct LogState {
   std::array<NameCache<Title, 256>, kGenerationNames.size()> titles;
 
   Line line;
+  std::string_view last_stamp;  // The text that `line.time` is from. Clear it before that text goes away.
   std::uint64_t unparsed_lines = 0;
   bool line_may_be_cut = false;  // So that failing to read it is no surprise.
   bool has_unix_origin = false;

@@ -159,8 +159,13 @@ bool metaspace(LogState& state, Scanner rest) {
 bool cpu_time(LogState& state, Scanner rest) {
   const Nanos user = rest.seconds();
   const Nanos system = rest.expect("s Sys=").seconds();
-  if (rest.expect("s").ok()) state.figures.cpu(user, system, state.now());
-  return rest.ok();
+  if (!rest.expect("s").ok()) return false;
+  release_held_pause(state);
+  // CMS writes one after each concurrent phase too, with the time of the whole process.
+  if (state.generational.awaiting_cpu_time != state.line.gc_id) return true;
+  state.generational.awaiting_cpu_time.reset();
+  state.figures.cpu(user, system, state.now());
+  return true;
 }
 
 constexpr Rule kRules[] = {
@@ -227,7 +232,7 @@ bool read_subphase(LogState& state) {
   if (in_tree && line.indent == 0) return true;  // The root of the tree of references repeats a line of its own.
   if (in_tree) {
     name.remove_suffix(1);
-  } else if (const std::string_view tags = line.tags(); !tags.empty() && tags != "gc,phases") {
+  } else if (line.has_gc_tags() && !line.has_tags("gc,phases")) {
     return false;
   }
   // Names do not have numbers that vary, and sentences about predictions do.

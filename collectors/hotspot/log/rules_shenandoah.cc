@@ -130,10 +130,10 @@ bool phase(LogState& state, Scanner) {
   return true;
 }
 
-// ": Explicit GC request (System.gc())", " (Young): Free (8242K) is below minimum threshold (8294K)"
+// " Explicit GC request (System.gc())", "Young): Free (8242K) is below minimum threshold (8294K)"
 bool trigger(LogState& state, Scanner rest) {
   finish_shenandoah_cycle(state);
-  const std::string_view reason = rest.past(": ").rest();
+  const std::string_view reason = (rest.skip(" ") ? rest : rest.past("): ")).rest();
   std::string_view cause = "Concurrent GC";  // The JVM's name for a cycle that its heuristics started.
   if (const std::size_t open = reason.find("equest ("); open != std::string_view::npos && reason.ends_with(')')) {
     cause = reason.substr(reason.find('(', open) + 1);
@@ -193,8 +193,11 @@ bool table_starts(LogState& state, Scanner) {
 bool read_table_row(LogState& state) {
   constexpr std::size_t kMaxWorkers = 1024;
   ShenandoahState& table = state.shenandoah;
-  const std::size_t unit = state.line.message.find(" us");
-  if (unit == std::string_view::npos) return false;
+  std::size_t unit = state.line.message.find("us");  // Not " us": the blanks that align the figures would be slow.
+  while (unit != std::string_view::npos && (unit < 2 || !is_digit(state.line.message[unit - 2]))) {
+    unit = state.line.message.find("us", unit + 1);
+  }
+  if (unit-- == std::string_view::npos) return false;
   std::string_view name = state.line.message.substr(0, unit);
   Scanner rest(state.line.message.substr(unit));
   const auto duration = take_duration(name, "", 1us);

@@ -59,7 +59,9 @@ bool phase(LogState& state, Scanner) {
     const bool uses_workers = title.phase->label == "mark" || title.phase->label == "relocate";
     if (uses_workers) current.work.workers = current.workers;
     state.events.record_work(*title.phase, current.work, state.now());
-    state.events.record(*title.phase, state.event(*duration));
+    const auto* const own = std::ranges::find(state.zgc.lanes, state.line.gc_id, &ZgcState::Lane::gc_id);
+    const bool has_cause = title.phase->kind == PhaseKind::kPause && own != state.zgc.lanes.end();
+    state.events.record(*title.phase, state.event(*duration, has_cause ? own->cause : nullptr));
   }
   return true;
 }
@@ -78,14 +80,16 @@ bool collection(LogState& state, Scanner) {
                  .cause = &log.events.cause(words.remarks[0])};
   });
   if (title.phase == nullptr) return false;
+  ZgcState::Lane& own = zgc.lanes[static_cast<std::size_t>(kGeneration)];
   if (!message.heap) {
     zgc.begin = state.now();
-    zgc.begun_id = state.line.gc_id;
+    own.gc_id = state.line.gc_id;
+    own.cause = title.cause;
     return true;
   }
   std::optional<Nanos> duration = message.duration;
   if (kGeneration != Generation::kAll && !duration) return false;
-  if (!duration && zgc.begun_id == state.line.gc_id && zgc.begin && state.now() >= zgc.begin) {
+  if (!duration && own.gc_id == state.line.gc_id && zgc.begin && state.now() >= zgc.begin) {
     duration = *state.now() - *zgc.begin;
   }
   if (!state.events.covers().stalls) state.events.see({.stalls = true});  // They have this line's tag and level.
@@ -273,6 +277,7 @@ bool age_table(LogState& state, Scanner) {
 template <bool kEden>
 bool survivors(LogState& state, Scanner rest) {
   const std::uint64_t age = kEden ? 1 : rest.integer() + 1;
+  if (rest.blanks().skip("-")) return true;
   const std::uint64_t live = rest.size();
   if (rest.ok()) state.figures.survivors(age, live, state.now());
   return rest.ok();

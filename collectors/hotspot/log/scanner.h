@@ -23,9 +23,9 @@ constexpr std::string_view without_trailing_blanks(std::string_view text) {
 // before one check. Numbers may have blanks before them.
 class Scanner {
  public:
-  explicit Scanner(std::string_view text) : next_(text.data()), end_(text.data() + text.size()) {}
+  explicit Scanner(std::string_view text) : next_(text.empty() ? "" : text.data()), end_(next_ + text.size()) {}
 
-  [[nodiscard]] bool ok() const { return ok_; }
+  [[nodiscard]] bool ok() const { return next_ != nullptr; }
   [[nodiscard]] bool done() const { return next_ == end_; }
   [[nodiscard]] char peek() const { return done() ? '\0' : *next_; }
   [[nodiscard]] std::string_view rest() const { return {next_, static_cast<std::size_t>(end_ - next_)}; }
@@ -36,13 +36,12 @@ class Scanner {
     return true;
   }
   [[gnu::always_inline]] Scanner& expect(std::string_view word) {
-    ok_ &= skip(word);
+    require(skip(word));
     return *this;
   }
   Scanner& past(std::string_view word) {
     const std::size_t place = rest().find(word);
-    ok_ &= place != std::string_view::npos;
-    if (ok_) next_ += place + word.size();
+    if (require(place != std::string_view::npos)) next_ += place + word.size();
     return *this;
   }
   Scanner& blanks() {
@@ -61,8 +60,8 @@ class Scanner {
     return text;
   }
 
-  std::uint64_t integer() {
-    if (peek() == ' ') blanks();
+  [[gnu::always_inline]] std::uint64_t integer() {
+    while (next_ != end_ && *next_ == ' ') ++next_;
     const char* const first = next_;
     std::uint64_t value = 0;
     for (; next_ != end_ && is_digit(*next_); ++next_) value = value * 10 + (*next_ - '0');
@@ -76,12 +75,12 @@ class Scanner {
     if (!require(whole < static_cast<std::uint64_t>(limit / unit))) return {};
     return static_cast<std::int64_t>(whole) * unit + Nanos(fraction / (std::chrono::seconds(1) / unit));
   }
-  Nanos seconds() { return time(std::chrono::seconds(1)); }
-  Nanos milliseconds() { return time(std::chrono::milliseconds(1)); }
-  Nanos nanoseconds() { return time(Nanos(1)); }
+  [[gnu::always_inline]] Nanos seconds() { return time(std::chrono::seconds(1)); }
+  [[gnu::always_inline]] Nanos milliseconds() { return time(std::chrono::milliseconds(1)); }
+  [[gnu::always_inline]] Nanos nanoseconds() { return time(Nanos(1)); }
 
   // "12K", "0.0B", "96 MB".
-  std::uint64_t size() {
+  [[gnu::always_inline]] std::uint64_t size() {
     constexpr std::uint64_t kLargest = std::uint64_t{1} << 56;
     const std::uint64_t whole = integer();
     const std::int64_t fraction = billionths();
@@ -94,23 +93,36 @@ class Scanner {
   }
 
   // "6M->2M(34M)", "8704K(9792K)->1088K(9792K)", "96M(100%)->50M(52%)".
-  HeapChange heap_change() {
+  [[gnu::always_inline]] HeapChange heap_change() {
     HeapChange change;
     change.before = size();
-    capacity();
+    if (skip("(")) {
+      while (next_ != end_ && *next_ != ')') ++next_;
+      expect(")");
+    }
     change.after = expect("->").size();
-    change.capacity = capacity();
+    if (!skip("(")) return change;
+    if (Scanner share = *this; share.integer(), share.skip("%)")) {
+      *this = share;
+    } else {
+      change.capacity = size();
+      expect(")");
+    }
     return change;
   }
 
  private:
-  bool require(bool condition) { return ok_ &= condition; }
+  bool require(bool condition) {
+    if (!condition) [[unlikely]]
+      next_ = end_ = nullptr;
+    return condition;
+  }
 
   static constexpr int unit_shift(char unit) {
     return unit == 'M' ? 20 : unit == 'K' ? 10 : unit == 'B' ? 0 : unit == 'G' ? 30 : unit == 'T' ? 40 : -1;
   }
 
-  std::int64_t billionths() {
+  [[gnu::always_inline]] std::int64_t billionths() {
     static constexpr std::int64_t kScale[] = {0, 100'000'000, 10'000'000, 1'000'000, 100'000, 10'000, 1000, 100, 10, 1};
     if (end_ - next_ < 2 || !is_decimal_point(*next_) || !is_digit(next_[1])) return 0;
     std::int64_t value = 0;
@@ -123,21 +135,9 @@ class Scanner {
     return value * kScale[digits];
   }
 
-  std::optional<std::uint64_t> capacity() {
-    if (!skip("(")) return std::nullopt;
-    Scanner percentage = *this;
-    if (percentage.integer(); percentage.skip("%)")) {
-      *this = percentage;
-      return std::nullopt;
-    }
-    const std::uint64_t bytes = size();
-    expect(")");
-    return bytes;
-  }
-
+  // Both null after a failure. Two words are passed in registers; a third would not be.
   const char* next_;
   const char* end_;
-  bool ok_ = true;
 };
 
 // Takes the decimal number off the end of `text`. Empty if there is none.

@@ -83,6 +83,7 @@ std::size_t decorations_length(std::string_view line) {
 Stamps unified_stamps(std::string_view decorations, bool with_date) {
   Stamps stamps;
   std::string_view date;
+  const std::size_t whole_length = decorations.size();
   while (decorations.size() > 2) {
     decorations.remove_prefix(1);
     if (looks_like_date(decorations)) {
@@ -96,6 +97,7 @@ Stamps unified_stamps(std::string_view decorations, bool with_date) {
     }
     while (!decorations.empty() && decorations.front() != '[') decorations.remove_prefix(1);
   }
+  stamps.length = whole_length - decorations.size();
   if (!date.empty() && (with_date || stamps.empty())) stamps.unix_time = parse_date(date);
   if (stamps.nanos && stamps.uptime) {
     stamps.uptime_is_exact = abs(*stamps.nanos - *stamps.uptime) < 2ms;

@@ -37,6 +37,7 @@ Outcome UnifiedReader::read(std::string_view text) {
 Outcome UnifiedReader::read_message(std::string_view decorations, std::string_view message) {
   Line& line = state_.line;
   line.decorations = decorations;
+  line.last_decoration = decorations.substr(decorations.empty() ? 0 : usual_last_bracket_ + 1);
   line.gc_id.reset();
   line.generation = Generation::kAll;
   line.has_time = false;
@@ -53,9 +54,7 @@ Outcome UnifiedReader::read_message(std::string_view decorations, std::string_vi
   line.message = text.blanks().rest();
   line.indent = static_cast<int>(indented - line.message.size());
 
-  const auto is_trusted = [&] {
-    return line.gc_id || !line.tags().empty() || line.message.starts_with("Safepoint \"");
-  };
+  const auto is_trusted = [&] { return line.gc_id || line.has_gc_tags() || line.message.starts_with("Safepoint \""); };
   if (line.generation != Generation::kAll) {
     state_.set_collector(Collector::kZgcGenerational);
   } else if (state_.events.collector() == Collector::kUnknown) {
@@ -69,28 +68,30 @@ Outcome UnifiedReader::read_message(std::string_view decorations, std::string_vi
 
   const Rule* const rule = grammar_->find(line.message, line.gc_id.has_value());
   // Stamps are read where a restart could show: once for each collection, and on the lines outside any.
-  if (line.gc_id ? line.gc_id != last_id_ : rule != nullptr) {
+  const bool is_startup = rule != nullptr && rule->scope == Scope::kStartup;
+  if (is_startup || ((line.gc_id ? line.gc_id != last_id_ : rule != nullptr) && !state_.has_last_stamp())) {
     const Stamps stamps = unified_stamps(decorations, state_.clock.needs_date());
     if (!line.gc_id && is_decorated_ && stamps.empty() && state_.events.seen()) return Outcome::kForeign;
-    const bool starts_again = rule != nullptr && rule->scope == Scope::kStartup && state_.events.has_events();
-    if (starts_again || state_.clock.is_restart(stamps, false)) return Outcome::kRestart;
+    if ((is_startup && state_.events.has_events()) || state_.clock.is_restart(stamps, false)) return Outcome::kRestart;
     state_.set_time(stamps);
     if (line.gc_id) last_id_ = line.gc_id;
   }
-  if (!grammar_->read(state_, rule) && !line.gc_id && line.tags().empty()) return Outcome::kForeign;
+  if (!grammar_->read(state_, rule) && !line.gc_id && !line.has_gc_tags()) return Outcome::kForeign;
 
   last_decorations_ = decorations;
   is_decorated_ |= !decorations.empty();
-  is_unified_ |= is_decorated_ || line.gc_id || (rule != nullptr && rule->scope == Scope::kStartup);
+  is_unified_ |= is_decorated_ || line.gc_id || is_startup;
   return Outcome::kRead;
 }
 
 void UnifiedReader::keep_last_decorations() {
+  state_.last_stamp = {};
   if (last_decorations_.data() != kept_decorations_.data()) kept_decorations_ = last_decorations_;
   last_decorations_ = kept_decorations_;
 }
 
 void UnifiedReader::reach_last_line() {
+  state_.line.decorations = {};
   const Stamps stamps = unified_stamps(last_decorations_, state_.clock.needs_date());
   if (!state_.clock.is_restart(stamps, true)) state_.set_time(stamps);
 }

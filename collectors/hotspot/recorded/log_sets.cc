@@ -30,14 +30,14 @@ constexpr OtherFormat kOtherFormats[] = {
     {"<?xml", "it is XML, as OpenJ9 writes; only HotSpot's logs can be read"},
 };
 
-std::string why_no_log(Input& input) {
-  const std::string_view start = input.peek();
-  const auto* const format =
-      std::ranges::find_if(kOtherFormats, [&](const OtherFormat& other) { return start.starts_with(other.magic); });
-  return fmt::format("{} is not a GC log or a flight recording: {}", input.name(),
-                     start.empty()                       ? "it is empty"
-                     : format != std::end(kOtherFormats) ? format->advice
-                                                         : "no line of it is one that -Xlog:gc or -XX:+PrintGC writes");
+// Empty if the file may be a log.
+std::string_view other_format(std::string_view start) {
+  if (start.empty()) return "it is empty";
+  for (const auto& [magic, advice] : kOtherFormats) {
+    if (start.starts_with(magic)) return advice;
+  }
+  const bool has_old_line_ends = start.find('\n') == std::string_view::npos && std::ranges::count(start, '\r') > 1;
+  return has_old_line_ends ? "its lines end in CR alone; convert it with tr '\\r' '\\n'" : "";
 }
 
 std::optional<std::uint64_t> gc_id_at(std::string_view text, std::size_t place) {
@@ -105,8 +105,13 @@ class SetReader {
     const auto gc_lines = [&] { return earlier_lines_ + parser.facts().gc_lines; };
     const std::uint64_t lines_before = gc_lines();
     const bool is_empty = input.peek().empty();
-    std::string refusal = why_no_log(input), tail;
-    for (std::string_view block; !(block = input.take()).empty(); runs_.report(input.read_from_disk())) {
+    const std::string_view other = other_format(input.peek());
+    std::string refusal =
+        fmt::format("{} is not a GC log or a flight recording: {}", input.name(),
+                    other.empty() ? "no line of it is one that -Xlog:gc or -XX:+PrintGC writes" : other);
+    std::string tail;
+    for (std::string_view block; other.empty() && !(block = input.take()).empty();
+         runs_.report(input.read_from_disk())) {
       parser.feed(block);
       if (block.size() >= kTailBytes) tail.clear();
       tail.append(block.substr(block.size() - std::min(block.size(), kTailBytes)));
@@ -152,7 +157,12 @@ class SetReader {
 
 FileStart start_of_log(std::string_view first_block) {
   const LogStamp first = first_stamp(first_block);
-  return {first.unix_time, first.uptime, gc_id_at(first_block, first_block.find("GC("))};
+  FileStart start{first.unix_time, first.uptime, gc_id_at(first_block, first_block.find("GC("))};
+  if (first.uptime || first.unix_time) return start;
+  for (std::size_t place = 0; (place = first_block.find("GC(", place)) != std::string_view::npos; ++place) {
+    start.highest_gc_id = std::max(start.highest_gc_id, gc_id_at(first_block, place));
+  }
+  return start;
 }
 
 std::string_view name_of_set(std::string_view path) {
@@ -172,7 +182,7 @@ absl::Status read_log_set(Files files, Runs& runs) {
   std::ranges::stable_sort(files, {}, [&](const OpenedFile& file) {
     const FileStart& start = file.start;
     return std::tuple{by_date ? start.unix_time.value_or(Nanos::max()) : Nanos{}, start.uptime.value_or(Nanos::max()),
-                      start.gc_id.value_or(UINT64_MAX)};
+                      start.highest_gc_id.value_or(UINT64_MAX)};
   });
   const std::string name = files[0].input.name();
   SetReader reader(files.size() == 1 ? name : name_of_set(name), runs);

@@ -50,7 +50,7 @@ class Runs {
 // Where a file starts, as far as its first block shows.
 struct FileStart {
   std::optional<Nanos> unix_time, uptime;
-  std::optional<std::uint64_t> gc_id;
+  std::optional<std::uint64_t> gc_id, highest_gc_id;  // The first may be that of a cycle that began long before.
 };
 
 struct OpenedFile {

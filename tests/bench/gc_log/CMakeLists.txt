@@ -1,0 +1,1 @@
+gcmeter_benchmark(stretch_log SOURCES stretch_log.cc LIBRARIES fmt::fmt)

@@ -1,0 +1,3 @@
+gcmeter_fuzzer(unified_log gcmeter_hotspot_log)
+gcmeter_fuzzer(legacy_log gcmeter_hotspot_log)
+gcmeter_fuzzer(recording gcmeter_hotspot_recorded)

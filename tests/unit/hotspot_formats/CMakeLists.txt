@@ -1,0 +1,1 @@
+gcmeter_unit_tests(hotspot_formats_tests gcmeter_hotspot_recorded)
