@@ -28,9 +28,19 @@ std::string_view leading_remark(std::string_view text) {
 const LegacyReader::Opening* LegacyReader::find_opening(std::string_view text) {
   using R = LegacyReader;
   using enum Collector;
-  // The first that fits wins.
+  // Grouped by first letter. The first that fits wins.
   static constexpr Opening kOpenings[] = {
-      {"Times: user=", &R::cpu_times},
+      {"1 CMS-initial-mark", &R::name_cms_pause<Role::kInitialMark>, kCms, true},
+      {"1 CMS-remark", &R::name_cms_pause<Role::kRemark>, kCms, true},
+      {"ASParNew", &R::par_new, kCms},
+      {"ASCMS-concurrent-", &R::cms_concurrent, kCms},
+      {"CMS-concurrent-", &R::cms_concurrent, kCms},
+      {"CMS Perm", nullptr},
+      {"CMS", &R::open_frame<Kind::kOld>, kCms, true},
+      {"Concurrent ", &R::shenandoah_phase},
+      {"DefNew", &R::open_frame<Kind::kYoung>, kSerial, true},
+      {"Full GC", &R::open_pause<Role::kFull>},
+      {"FinalReference,", &R::references<ReferenceType::kFinal>, kUnknown, true},
       {"GC pause", &R::open_pause<Role::kYoung>, kG1},
       {"GC remark", &R::open_pause<Role::kRemark>, kG1},
       {"GC cleanup", &R::open_pause<Role::kCleanup>, kG1},
@@ -38,33 +48,30 @@ const LegacyReader::Opening* LegacyReader::find_opening(std::string_view text) {
       {"GC ref-proc", nullptr},
       {"GC Worker", nullptr},
       {"GC", &R::open_pause<Role::kYoung>},
-      {"Full GC", &R::open_pause<Role::kFull>},
+      {"Metaspace", &R::open_frame<Kind::kMetaspace>, kUnknown, true},
       {"PSYoungGen", &R::open_frame<Kind::kYoung>, kParallel, true},
       {"ParOldGen", &R::open_frame<Kind::kOld>, kParallel, true},
       {"PSOldGen", &R::open_frame<Kind::kOld>, kParallel, true},
-      {"DefNew", &R::open_frame<Kind::kYoung>, kSerial, true},
-      {"Tenured", &R::open_frame<Kind::kOld>, kSerial, true},
       {"ParNew", &R::par_new, kCms},
-      {"ASParNew", &R::par_new, kCms},
-      {"CMS-concurrent-", &R::cms_concurrent, kCms},
-      {"ASCMS-concurrent-", &R::cms_concurrent, kCms},
-      {"CMS Perm", nullptr},
-      {"CMS", &R::open_frame<Kind::kOld>, kCms, true},
-      {"1 CMS-initial-mark", &R::name_cms_pause<Role::kInitialMark>, kCms, true},
-      {"1 CMS-remark", &R::name_cms_pause<Role::kRemark>, kCms, true},
-      {"YG occupancy", &R::name_cms_pause<Role::kRemark>, kCms, true},
-      {"Metaspace", &R::open_frame<Kind::kMetaspace>, kUnknown, true},
-      {"SoftReference,", &R::references<ReferenceType::kSoft>, kUnknown, true},
-      {"WeakReference,", &R::references<ReferenceType::kWeak>, kUnknown, true},
-      {"FinalReference,", &R::references<ReferenceType::kFinal>, kUnknown, true},
       {"PhantomReference,", &R::references<ReferenceType::kPhantom>, kUnknown, true},
       {"Pause ", &R::shenandoah_phase},
-      {"Concurrent ", &R::shenandoah_phase},
+      {"SoftReference,", &R::references<ReferenceType::kSoft>, kUnknown, true},
+      {"Times: user=", &R::cpu_times},
+      {"Tenured", &R::open_frame<Kind::kOld>, kSerial, true},
+      {"WeakReference,", &R::references<ReferenceType::kWeak>, kUnknown, true},
+      {"YG occupancy", &R::name_cms_pause<Role::kRemark>, kCms, true},
   };
+  static constexpr auto kFirstWithLetter = [] {
+    std::array<std::uint8_t, 256> first{};
+    for (std::size_t i = std::size(kOpenings); i-- > 0;) first[kOpenings[i].words[0]] = i;
+    return first;
+  }();
   if (text.size() < 2) return nullptr;
-  for (const Opening& opening : kOpenings) {
-    if (text[0] == opening.words[0] && text[1] == opening.words[1] && text.starts_with(opening.words)) {
-      return opening.read != nullptr ? &opening : nullptr;
+  for (const Opening* opening = &kOpenings[kFirstWithLetter[static_cast<std::uint8_t>(text[0])]];
+       opening != std::end(kOpenings) && opening->words[0] == text[0]; ++opening) {
+    const std::size_t length = opening->words.size();
+    if (text.size() >= length && text[length - 1] == opening->words.back() && text.starts_with(opening->words)) {
+      return opening->read != nullptr ? opening : nullptr;
     }
   }
   return nullptr;
@@ -194,8 +201,7 @@ std::size_t LegacyReader::shenandoah_phase(std::string_view rest) {
 void LegacyReader::finish_shenandoah_record(std::string_view end) {
   if (const auto duration = take_duration(end, " ms]", 1ms); duration && end.ends_with(',')) {
     end.remove_suffix(1);
-    fmt::format_to(std::back_inserter(shenandoah_record_), "{} {}.{:06}ms", end, *duration / 1ms,
-                   (*duration % 1ms).count());
+    shenandoah_record_ += fmt::format("{} {}.{:06}ms", end, *duration / 1ms, (*duration % 1ms).count());
     if (shenandoah_stamp_ && !has_start_records_) {
       state_.line.time = state_.clock.no_later_than_now(*shenandoah_stamp_ + *duration);
     }
