@@ -34,7 +34,8 @@ void History::file(const Tally& values, Nanos at) {
       steps.back().values.merge(values);
       continue;
     }
-    const std::int64_t expired = std::max(number, steps.empty() ? number : steps.back().number) - kStepsInWindow[window];
+    const std::int64_t expired =
+        std::max(number, steps.empty() ? number : steps.back().number) - kStepsInWindow[window];
     if (steps.size() == kStepsKept[window]) {
       steps.erase(steps.begin(), std::ranges::upper_bound(steps, expired, {}, &Step::number));
     }

@@ -1,6 +1,7 @@
 #include "collectors/segment/segment_probe.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include "collectors/base/text.h"
 #include "collectors/segment/segment_source.h"
@@ -25,6 +26,13 @@ bool uses_shared_memory(const Process& process) {
   return resident && !resident->starts_with("0 ");
 }
 
+// An exporter holds segments too, but only for reading. The link's own mode shows how a file was opened.
+bool is_writable(const Process& process, const OpenFile& file) {
+  struct stat link {};
+  return ::fstatat(process.directory(), file.entry.c_str(), &link, AT_SYMLINK_NOFOLLOW) == 0 &&
+         (link.st_mode & S_IWUSR) != 0;
+}
+
 class SegmentProbe final : public Probe {
  public:
   explicit SegmentProbe(Nanos grace) : grace_(grace) {}
@@ -42,8 +50,10 @@ class SegmentProbe final : public Probe {
           "CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
     }
     if (!files.ok()) return files.status();
-    for (const OpenFile& file : *files) {
-      auto recognized = recognize(*process, file);
+    // The last made: a program that has libgcmeter of its own knows more than the preload in it does.
+    for (auto file = files->rbegin(); file != files->rend(); ++file) {
+      if (!is_writable(*process, *file)) continue;
+      auto recognized = recognize(*process, *file);
       if (!absl::IsNotFound(recognized.status())) return recognized;
     }
     return none();
@@ -71,7 +81,7 @@ class SegmentProbe final : public Probe {
     Recognized recognized;
     if (file.ok()) {
       const segment::Header& header = (*file)->segment().header;
-      // An exporter, or a child that has not yet called exec, holds a segment that another process writes.
+      // A child that no fork handler ran in holds a segment that another process writes.
       const auto pid = innermost_pid(process.read("status").value_or(""));
       if (pid && segment::load(header.pid) != *pid) return none();
       if (segment::load_acquire(header.named) != 0) {

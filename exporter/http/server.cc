@@ -57,7 +57,8 @@ bool send(mg_connection* connection, const HttpReply& reply, bool with_body) {
 
   const Nanos deadline = monotonic_now() + kReplyTimeout;
   for (std::string_view part = start; !part.empty(); body.remove_prefix(part.size())) {
-    if (monotonic_now() > deadline || mg_write(connection, part.data(), part.size()) != static_cast<int>(part.size())) return false;
+    if (monotonic_now() > deadline || mg_write(connection, part.data(), part.size()) != static_cast<int>(part.size()))
+      return false;
     part = body.substr(0, kWriteBytes);
   }
   return true;
@@ -83,10 +84,10 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::start(const std::string&
   std::unique_ptr<HttpServer> server(
       new HttpServer(host.empty() || host == "0.0.0.0" ? "127.0.0.1" : host, std::move(handler)));
   mg_callbacks callbacks{};
-  callbacks.begin_request = [](mg_connection* connection) {
-    return server_of(connection).answer(connection);
+  callbacks.begin_request = [](mg_connection* connection) { return server_of(connection).answer(connection); };
+  callbacks.init_connection = [](const mg_connection* connection, void**) {
+    return ++server_of(connection).connections_, 0;
   };
-  callbacks.init_connection = [](const mg_connection* connection, void**) { return ++server_of(connection).connections_, 0; };
   callbacks.connection_close = [](const mg_connection* connection) { --server_of(connection).connections_; };
   callbacks.log_message = [](const mg_connection*, const char* message) {
     if (start_error != nullptr && start_error->empty()) *start_error = message;

@@ -50,7 +50,9 @@ void attach_once() {
 #undef GCMETER_RESOLVE
   dlerror();
 
-  // Before 7.6 there is no hook, and calls are only passed on.
+  // An old libgc may lack this function, which only speeds the other up; and the hook, without which calls are just
+  // passed on.
+  if (real.GC_malloc_kind == nullptr) real.GC_malloc_kind = real.GC_generic_malloc;
   if (real.GC_set_on_collection_event != nullptr) {
     const unsigned number = real.GC_get_version();
     char version[16];

@@ -13,7 +13,7 @@ QUICK = "--quick" in sys.argv
 
 
 def alternate(contenders, rounds):
-    """Calls each function of {name: function} once a round, so that all meet the same noise. Returns {name: results}."""
+    """Calls each of {name: function} once a round, so that all meet the same noise. Returns {name: results}."""
     results = {name: [] for name in contenders}
     for number in range(rounds):
         for name in (reversed(contenders) if number % 2 else contenders):

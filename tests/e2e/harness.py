@@ -102,6 +102,12 @@ class Exporter:
         assert status == 200, body
         return Metrics(body.decode())
 
+    def lint(self):
+        """Has promtool check the text form."""
+        text = request(f"{self.url}/metrics")[2]
+        result = subprocess.run([PROMTOOL, "check", "metrics"], input=text, capture_output=True)
+        assert result.returncode == 0, result.stderr
+
     def scrape_until(self, check, what="the metrics", timeout=60):
         """Returns the first scrape that check() accepts."""
         return wait_for(lambda: check(metrics := self.scrape()) and metrics, what, timeout)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from harness import BUILD, PROMTOOL, WORKLOADS, Metrics, gcmeter, request, wait_for
+from harness import BUILD, WORKLOADS, Metrics, gcmeter, wait_for
 from instrumented import PIPES, PRELOAD
 
 GUILE = ["guile-3.0", "--no-auto-compile", WORKLOADS / "churn.scm"]
@@ -37,10 +37,7 @@ def test_prometheus_answers_the_main_questions_about_guile(lab):
     assert 0 <= mmu["all"] <= mmu["pauses"] < 1
     assert set(answer('gc_heap_at_phase_bytes{stat="used"} > 0', "at")) == {
         "before_gc", "mark_start", "mark_end", "after_gc"}
-
-    text = request(f"{exporter.url}/metrics")[2]
-    lint = subprocess.run([PROMTOOL, "check", "metrics"], input=text, capture_output=True)
-    assert lint.returncode == 0, lint.stderr
+    exporter.lint()
 
 
 def test_guile_agrees_with_its_own_statistics(lab):

@@ -78,7 +78,8 @@ def test_run_watches_a_program_that_a_script_starts_from_a_folder_with_a_blank(l
     for file in (GCMETER, PRELOAD):
         (prefix / file.relative_to(BUILD)).parent.mkdir(parents=True)
         shutil.copy(file, prefix / file.relative_to(BUILD))
-    exporter = lab.exporter(prefix / "bin/gcmeter", "run", ANY_PORT, "--", "sh", "-c", '"$0"; true', BUILD / "bin/boehm_host", **PIPES)
+    exporter = lab.exporter(prefix / "bin/gcmeter", "run", ANY_PORT, "--", "sh", "-c", '"$0"; true',
+                            BUILD / "bin/boehm_host", **PIPES)
     exporter.scrape_until(lambda metrics: metrics.select("gc_process_info", process="boehm_host", collector="boehm"))
 
 

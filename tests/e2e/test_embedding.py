@@ -11,7 +11,8 @@ from harness import BUILD, ROOT, WORKLOADS, Metrics, gcmeter, request
 from instrumented import PIPES
 
 CONSUMER = WORKLOADS / "consumer"
-LANGUAGES = {"C": ["cc", "-std=c11", CONSUMER / "every_call.c"], "CXX": ["c++", "-std=c++17", CONSUMER / "every_call.cc"]}
+LANGUAGES = {"C": ["cc", "-std=c11", CONSUMER / "every_call.c"],
+             "CXX": ["c++", "-std=c++17", CONSUMER / "every_call.cc"]}
 each_language = pytest.mark.parametrize("language", LANGUAGES)
 
 
@@ -43,7 +44,7 @@ def assert_records(lab, program, **options):
 
 
 def needed(program):
-    return set(re.findall(r"NEEDED.*\[(.*)\]", output("readelf", "-d", program))) - {"ld-linux-x86-64.so.2", "ld-linux-aarch64.so.1"}
+    return set(re.findall(r"NEEDED.*\[(lib.*)\]", output("readelf", "-d", program)))
 
 
 @each_language

@@ -43,17 +43,20 @@ def raw(exporter, data):
 def test_formats_gzip_and_methods(served):
     _, exporter = served
     url = f"{exporter.url}/metrics"
-    for accept, content_type in [("image/png", "text/plain; version=0.0.4"), (PROTOBUF, "application/vnd.google.protobuf"),
+    for accept, content_type in [("image/png", "text/plain; version=0.0.4"),
+                                 (PROTOBUF, "application/vnd.google.protobuf"),
                                  (OPENMETRICS, "application/openmetrics-text; version=1.0.0; charset=utf-8")]:
         status, headers, body = request(url, {"Accept": accept, "Accept-Encoding": "gzip",
                                               "X-Prometheus-Scrape-Timeout-Seconds": "0.9"})
-        assert status == 200 and headers["Content-Type"].startswith(content_type) and headers["Content-Encoding"] == "gzip"
+        assert status == 200 and headers["Content-Type"].startswith(content_type)
+        assert headers["Content-Encoding"] == "gzip"
         assert gzip.decompress(body).endswith(b"# EOF\n") == (accept == OPENMETRICS)
     assert "Content-Encoding" not in request(url, {"Accept-Encoding": "gzip;q=0"})[1]
 
     head, _, body = raw(exporter, b"HEAD /metrics HTTP/1.1\r\nHost: x\r\n\r\n").partition(b"\r\n\r\n")
     assert head.startswith(b"HTTP/1.1 200") and b"Content-Length: 0" not in head and body == b""
-    status, headers, _ = request(url, {"Origin": "http://example.org", "Access-Control-Request-Method": "GET"}, "OPTIONS")
+    preflight = {"Origin": "http://example.org", "Access-Control-Request-Method": "GET"}
+    status, headers, _ = request(url, preflight, "OPTIONS")
     assert status == 405 and "Access-Control-Allow-Origin" not in headers
     assert [request(exporter.url + path)[0] for path in ("/-/healthy", "/-/ready", "/etc/passwd")] == [200, 200, 404]
 
@@ -89,12 +92,14 @@ def test_selecting(lab):
         assert status == 400 and choices in body.decode()
 
 
-@pytest.mark.parametrize("saved", [b"s3cret", b"s3cret\n", b"\xef\xbb\xbfs3cret\r\n\r\n"], ids=["bare", "line", "notepad"])
+@pytest.mark.parametrize("saved", [b"s3cret", b"s3cret\n", b"\xef\xbb\xbfs3cret\r\n\r\n"],
+                         ids=["bare", "line", "notepad"])
 def test_the_token_guards_everything_but_health(lab, saved):
     (lab.folder / "token").write_bytes(saved)
     exporter = lab.serve(Instrumented(lab), flags=["--web.bearer-token-file=token", "--web.telemetry-path=/m"])
     for path in ("/m", "/", "/sd", "/report", "/api/processes"):
-        statuses = [request(exporter.url + path, {"Authorization": given})[0] for given in ("", "Bearer wrong", "Bearer s3cret")]
+        statuses = [request(exporter.url + path, {"Authorization": given})[0]
+                    for given in ("", "Bearer wrong", "Bearer s3cret")]
         assert statuses == [401, 401, 200], path
     assert request(f"{exporter.url}/-/ready")[0] == 200
 
@@ -173,7 +178,8 @@ def test_concurrent_scrapes_are_all_whole(served, scrapes):
         for turn in range(scrapes // clients):
             if number == 0:
                 program.do("allocate", 1)
-            head, _, body = raw(exporter, f"GET /metrics HTTP/1.0\r\nAccept: {OPENMETRICS}\r\n\r\n".encode()).partition(b"\r\n\r\n")
+            reply = raw(exporter, f"GET /metrics HTTP/1.0\r\nAccept: {OPENMETRICS}\r\n\r\n".encode())
+            head, _, body = reply.partition(b"\r\n\r\n")
             assert head.startswith(b"HTTP/1.1 200") and f"Content-Length: {len(body)}\r".encode() in head
             assert body.endswith(b"# EOF\n") and b"\0" not in body
             count = int(body.partition(b"gc_allocation_size_bytes_count")[2].partition(b"\n")[0].split()[-1])

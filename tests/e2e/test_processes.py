@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from harness import BUILD, GCMETER, PROMTOOL, gcmeter, request, wait_for
+from harness import BUILD, GCMETER, gcmeter, wait_for
 from instrumented import NOBODY, PIPES, Instrumented, needs_root, requests_of, segment_path, status_kib
 
 MAGIC = b"gcmeter\0"
@@ -70,7 +70,8 @@ def test_kills_at_random_points_leave_whole_figures(lab):
         program.process.kill()
     metrics = exporter.scrape_until(lambda metrics: metrics.value("gcmeter_processes", state="exited") == 12)
     for program in programs:
-        assert metrics.value("gc_allocation_size_bytes_sum", pid=program.pid) == 1000 * requests_of(metrics, pid=program.pid)
+        requests = requests_of(metrics, pid=program.pid)
+        assert metrics.value("gc_allocation_size_bytes_sum", pid=program.pid) == 1000 * requests
         assert metrics.value("gc_source_up", pid=program.pid) == 1
         assert metrics.value("gc_pause_in_progress_seconds", pid=program.pid) == 0
 
@@ -140,7 +141,8 @@ def test_names_filters_age_and_the_limit(lab):
                 Instrumented(lab, env={"GCMETER_PROCESS": "from environment"})]
 
     def names(*flags):
-        return {sample.labels["process"] for sample in lab.serve(*programs, flags=flags).scrape().select("gc_process_up")}
+        metrics = lab.serve(*programs, flags=flags).scrape()
+        return {sample.labels["process"] for sample in metrics.select("gc_process_up")}
 
     assert names() == {"chosen", "instrumented", "from environment"}
     assert names("--process.include=.*e[nd]", "--process.exclude=c.*") == {"instrumented"}
@@ -157,8 +159,7 @@ def test_any_bytes_in_a_name_give_valid_output(lab):
     exporter = lab.serve(program)
     # Control characters are refused; every other byte gives a name of its own.
     assert [sample.value for sample in exporter.scrape().select("gc_custom_total")] == [1] * (255 - 32)
-    lint = subprocess.run([PROMTOOL, "check", "metrics"], input=request(f"{exporter.url}/metrics")[2], capture_output=True)
-    assert lint.returncode == 0, lint.stderr
+    exporter.lint()
     assert len(json.loads(gcmeter("report", "--format=json", "--pid", program.pid).stdout)["processes"]) == 1
 
 
@@ -184,7 +185,8 @@ def test_bad_segments_are_down_and_the_others_are_served(lab):
         f"{1 << 60} bytes": (MAGIC + struct.pack("<QQ", 1, 2), 1 << 60, True),
         f"{1 << 40} CPUs": (MAGIC + struct.pack("<QQ", 1, 1 << 40), 2 << 20, True),
     }
-    fakes = [lab.start(sys.executable, "-c", FAKE, header.hex(), size, sealed, **PIPES) for header, size, sealed in bad.values()]
+    fakes = [lab.start(sys.executable, "-c", FAKE, header.hex(), size, sealed, **PIPES)
+             for header, size, sealed in bad.values()]
     for fake in fakes:
         fake.stdout.readline()
     good = Instrumented(lab)

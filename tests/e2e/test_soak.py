@@ -59,7 +59,7 @@ def test_memory_and_descriptors_level_off_and_totals_stay_exact(lab):
         return len(os.listdir(f"/proc/{pid}/fd"))
 
     def settle():
-        exporter.scrape_until(lambda metrics: len(metrics.select("gc_process_up")) == 2, "the exited to be dropped")
+        exporter.scrape_until(lambda metrics: len(metrics.select("gc_process_up")) == 2, "the exited to go")
 
     settle()
     descriptors_at_start, memory, lifelong_total, rounds = descriptors(), [], 0, 0
@@ -86,11 +86,11 @@ def test_memory_and_descriptors_level_off_and_totals_stay_exact(lab):
     wait_for(lambda: descriptors() <= descriptors_at_start, "descriptors to be closed")
     quarter = len(memory) // 4
     second, last = statistics.median(memory[quarter:2 * quarter]), statistics.median(memory[-quarter:])
-    print(f"{rounds} rounds of 6 processes; KiB in the second quarter {second}, in the last {last}; {descriptors()} descriptors")
+    print(f"{rounds} rounds of 6 processes; KiB in the second quarter {second}, in the last {last}")
     assert last <= second + 2048
 
     ask("tell", lifelong_jvm, "idle")
-    metrics = exporter.scrape_until(
-        lambda metrics: metrics.sum("gc_pause_duration_seconds_count", pid=lifelong_jvm) == logged_pauses(lifelong_log) > 0)
+    metrics = exporter.scrape_until(lambda metrics: 0 < logged_pauses(lifelong_log) ==
+                                    metrics.sum("gc_pause_duration_seconds_count", pid=lifelong_jvm))
     assert requests_of(metrics, pid=lifelong) == lifelong_total
     assert metrics.value("gc_pause_duration_seconds_count", pid=lifelong) == rounds * 5 * 50
