@@ -15,6 +15,8 @@ from jvm_checks import (NOBODY, PAUSES, as_user, cases, collector_total, jdks, l
                         skip_unless_allowed, source_up, stop, watch)
 from jvms import DEBIAN_JDK, OTHER_JDKS, Jvm, classes
 
+pytestmark = pytest.mark.usefixtures("tidy_tmp")
+
 ATTACH = ["--jvm.attach"]
 BOTH = ["--jvm.attach", "--jvm.allocations"]
 
@@ -34,6 +36,12 @@ def recordings(jvm):
 
 def leftovers(jvm):
     return [path for name in (".gcmeter_pid", ".attach_pid") if os.path.lexists(path := f"/tmp/{name}{jvm.pid}")]
+
+
+def socket_of(jvm):
+    path = Path(f"/tmp/.java_pid{jvm.pid}")
+    wait_for(path.exists, "the JVM to listen")
+    return path
 
 
 def until_detailed(watcher):
@@ -113,9 +121,6 @@ def test_a_recording_is_renewed_and_ends_by_itself_if_gcmeter_dies(lab, jdk):
     wait_for(lambda: not recordings(jvm), "the lease to run out", period=1)
     wait_for(lambda: not list(lab.folder.glob("*/*.jfr")), "the chunks to go")
     assert not list(working.iterdir()) and jvm.other_output() == ""
-    watcher = watch(lab, jvm, flags=["--jvm.allocations"])  # Only to tidy /tmp.
-    watcher.until_up("attach")
-    watcher.exporter.stop()
 
 
 def requests_in(jdk, recording):
@@ -198,7 +203,8 @@ def test_attaching_to_jvms_that_are_starting_harms_none(lab, rounds):
     (["-Xrs"], "with -Xrs a signal would kill it")])
 def test_a_refusal_is_reported_once_and_the_passive_sources_go_on(lab, flags, cause):
     jvm = Jvm(lab, "gc 1", log=True, flags=flags)
-    Path(f"/tmp/.java_pid{jvm.pid}").unlink(missing_ok=True)
+    if "-Xrs" in flags:
+        socket_of(jvm).unlink()
     watcher = watch(lab, jvm, flags=[*BOTH, "--jvm.lease=4s"])
     watcher.until(lambda metrics: source_up(metrics, "attach") == 0)
     jvm.tell("gc 2")
@@ -221,6 +227,8 @@ def test_a_jvm_without_perf_counters_that_listens_is_attached_to(lab):
 @pytest.mark.parametrize("listening", [False, True])
 def test_a_stopped_jvm_delays_no_scrape_and_is_left_as_it_was(lab, listening):
     jvm = Jvm(lab, "gc 1", flags=["-XX:+StartAttachListener"] * listening)
+    if listening:
+        socket_of(jvm)
     stop(jvm)
     watcher = watch(lab, jvm, flags=ATTACH)
     watcher.until(lambda metrics: leftovers(jvm) if listening else source_up(metrics, "attach") == 0)

@@ -16,6 +16,8 @@ from jvm_checks import (NOBODY, PAUSE_TIME, PAUSES, Watcher, as_user, collector_
                         logged_pauses, mmu, needs_root, perf_path, public_folder, source_up, stop, watch)
 from jvms import Jvm
 
+pytestmark = pytest.mark.usefixtures("tidy_tmp")
+
 SECRET_LOG = "".join(f"[{n}.000s][info][gc] GC({n}) Pause Full (Secret Cause) 9M->1M(64M) 5.0ms\n" for n in range(9))
 
 
@@ -84,6 +86,7 @@ def test_a_full_disk_is_not_taken_for_health(lab):
     jvm = Jvm(lab, "gc 10", log=True)
     watcher = watch(lab, jvm)
     watcher.until_pauses(lambda: 10)
+    watcher.until(lambda metrics: metrics.value("gc_last_event_age_seconds") > 0.1)
     # Writes fail just as on a full disk, here in the middle of a line.
     resource.prlimit(jvm.pid, resource.RLIMIT_FSIZE, (jvm.log_path.stat().st_size + 30, resource.RLIM_INFINITY))
     jvm.tell("healthy 200")
@@ -91,7 +94,7 @@ def test_a_full_disk_is_not_taken_for_health(lab):
     assert mmu(metrics, "all") is None and mmu(metrics, "pauses") is not None
     assert "is the disk full?" in watcher.exporter.log()
     jvm.tell("idle")
-    watcher.until(lambda metrics: metrics.sum(PAUSES) >= collector_total(jvm, "invocations") - 2)
+    watcher.until_pauses(lambda: collector_total(jvm, "invocations"))
     jvm.tell("gc 2")
     watcher.until(lambda metrics: metrics.sum("gc_collections_total", generation="all") == 12)
     assert watcher.scrape().sum(PAUSES) == collector_total(jvm, "invocations")

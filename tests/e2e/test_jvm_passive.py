@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 
+from harness import Metrics, gcmeter
 from jvm_checks import (PAUSE_TIME, PAUSES, cases, collector_total, freeze_in_pause, logged_pauses, mmu, perf_counters,
                         perf_path, source_up, watch)
 from jvms import DEBIAN_JDK, Jvm, classes
@@ -170,7 +171,10 @@ def test_nothing_is_counted_twice_as_a_log_comes_and_goes(lab):
     jvm.jcmd("VM.log", output, "what=gc*,safepoint")
     watcher.until(lambda metrics: metrics.sum("gc_subphase_duration_seconds_count") > 20 and
                   mmu(metrics, "all") is not None)
+    jvm.tell("idle")
     jvm.jcmd("VM.log", output, "what=all=off")
+    watcher.until_pauses(lambda: collector_total(jvm, "invocations"))
+    jvm.tell("healthy 200")
     watcher.until(lambda metrics: source_up(metrics, "gc_log") is None and mmu(metrics, "all") is None)
     jvm.tell("idle")
     jvm.tell("gc 1")
@@ -262,3 +266,19 @@ def test_a_named_log_is_served_once_with_its_jvm(lab):
     scans = metrics.value("gcmeter_discovery_duration_seconds_count")
     metrics = watcher.until(lambda metrics: metrics.value("gcmeter_discovery_duration_seconds_count") > scans + 2)
     assert metrics.sum(PAUSES) == 2 and len(metrics.select("gc_process_up")) == 1
+
+
+@pytest.mark.parametrize("collector", ["serial", "parallel", "g1"])
+def test_a_heap_that_is_nearly_full_gives_the_same_figures_live_as_recorded(lab, collector):
+    """Here pauses nest and follow one another closely, and perf counters count them otherwise than the log does."""
+    jvm = Jvm(lab, collector=collector, heap="32m", log=True)
+    watcher = watch(lab, jvm)
+    watcher.until_up("perf_counters", "gc_log")
+    jvm.tell("leak 32")
+    watcher.until(lambda metrics: metrics.sum(PAUSES) > 40 and metrics.sum(PAUSES, phase="full") > 3)
+    jvm.tell("idle")
+    jvm.exit()
+    recorded = Metrics(gcmeter("report", "--format=metrics", jvm.log_path).stdout)
+    watcher.until(lambda metrics: metrics.value("gc_process_up") == 0 and metrics.sum(PAUSES) >= recorded.sum(PAUSES))
+    assert watcher.scrape().sum(PAUSES) == recorded.sum(PAUSES)
+    assert watcher.scrape().sum(PAUSE_TIME) == pytest.approx(recorded.sum(PAUSE_TIME), abs=1e-6)

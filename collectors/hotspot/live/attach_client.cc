@@ -49,6 +49,9 @@ absl::Status AttachClient::check_signal_is_safe(const std::optional<PerfIdentity
         "without perf counters there is no telling whether a signal is safe: start the JVM with "
         "-XX:+StartAttachListener");
   }
+  if (jvm->listens_unasked && monotonic_now() < process_->started() + 1min) {
+    return absl::UnavailableError("the JVM is still starting");  // Its socket may appear before the signal arrives.
+  }
   const auto now = read_status(*process_);
   if (!now.ok()) return now.status();
   if (!now->catches_quit)

@@ -77,7 +77,8 @@ class AttachSource final : public Source {
       if (status.ok()) continue;
       gaps.push_back({what, fmt::format("cannot attach: {}", message_of(status)), ""});
       // A stopped JVM costs nothing to ask again. One that has refused is left in peace for longer.
-      next_work_ = now + (absl::IsUnavailable(status) ? 1s : 3 * check_period_);
+      const Nanos age = now - jvm_->process->started();
+      next_work_ = now + (absl::IsUnavailable(status) ? 1s : std::clamp<Nanos>(age / 2, 1s, 30s));
       if (!absl::IsUnimplemented(status)) {
         failure.Update(absl::FailedPreconditionError(gaps.back().why));
       } else if (!std::exchange(said_too_old_, true)) {  // No fault, and so nothing to alert on.

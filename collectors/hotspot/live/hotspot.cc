@@ -69,7 +69,7 @@ class HotspotProbe final : public Probe {
     const LogReader::Finder find = [process, hints, logs = logs_](std::string_view known) {
       auto log = find_log(*process, known, hints);
       if (log.ok() && log->directory) logs->claim(*log, process);
-      return log;
+      return log.ok() || process->running() ? std::move(log) : absl::NotFoundError("the JVM has exited");
     };
     if (logs_->wanted()) find("").IgnoreError();  // Its log is its own, even while it is too young to be served.
 

@@ -140,7 +140,16 @@ class LogSource final : public Source {
 
   void note_pauses(const LogParser& parser, Nanos now) {
     const std::uint64_t pauses = parser.facts().pauses;
-    if (std::exchange(pauses_, pauses) != pauses) jvm_->pauses.note_logged_pause(now);
+    const std::uint64_t before = std::exchange(pauses_, pauses);
+    if (pauses <= before) return;
+    // Uptime is the perf counters' own clock, but for rounding. Any other is only as good as our guess of the start.
+    const auto start = jvm_->clock.start();
+    Nanos until = now + 50ms;
+    if (start && last_uptime_) {
+      const auto open = parser.open_pause();
+      until = std::min(*start + *last_uptime_, open ? open->begin : kTimeLimit) + 1ms;
+    }
+    jvm_->pauses.note_logged(pauses - before, until);
   }
 
   void close(ProcessModel& model) {
@@ -183,8 +192,9 @@ class LogSource final : public Source {
 
   void feed(const LogFollower::Piece& piece, LogParser& parser, Nanos now, ProcessModel& model) {
     if (process_ && !jvm_->clock.start()) jvm_->clock.guess(process_->started());
-    if (const auto uptime = piece.at_end ? last_stamp(piece.bytes).uptime : std::nullopt) {
-      jvm_->clock.observe(*uptime, {end_seen_at_ - kLineDelay, now});
+    if (!piece.bytes.empty()) last_uptime_ = last_stamp(piece.bytes).uptime;
+    if (last_uptime_ && piece.at_end && !piece.bytes.empty()) {
+      jvm_->clock.observe(*last_uptime_, {end_seen_at_ - kLineDelay, now});
     }
     set_clock(parser, now);
     share_statistics(parser);
@@ -271,6 +281,7 @@ class LogSource final : public Source {
   absl::Status status_ = absl::NotFoundError("not looked for yet");
   ReadingBudget budget_;
   Nanos next_search_ = -kTimeLimit, grown_at_ = -kTimeLimit, end_seen_at_ = -kTimeLimit;
+  std::optional<Nanos> last_uptime_;
   std::optional<Nanos> unanswered_since_;  // The first collection since the log last grew.
   std::uint64_t bytes_read_ = 0, pauses_ = 0;
   int logs_added_ = 0;

@@ -25,18 +25,27 @@ void record(const PolledPauses& pauses, ProcessModel& model) {
 
 }  // namespace
 
-bool PauseLedger::logged(const PolledPauses& pauses) const {
-  constexpr Nanos kClockError = std::chrono::milliseconds(50);
-  return logged_at_ >= pauses.range.begin - kClockError;
+// What ended by then needs no match, as the two do not count nested pauses alike. Beyond that only numbers can tell:
+// the log may have stopped in the middle of a pause, or of several that were polled together.
+void PauseLedger::deduct(Logged& logged, PolledPauses& pauses) {
+  if (logged.until < pauses.range.begin || pauses.count == 0) return;
+  const std::uint64_t matched = std::min(logged.count, pauses.count);
+  logged.count -= matched;
+  pauses.total -= pauses.total / static_cast<std::int64_t>(pauses.count) * static_cast<std::int64_t>(matched);
+  pauses.count = logged.until >= pauses.range.end ? 0 : pauses.count - matched;
 }
 
 void PauseLedger::hold(PolledPauses pauses, Nanos polled_at) {
-  if (!logged(pauses)) held_.push_back({std::move(pauses), polled_at});
+  for (Logged& logged : logged_) deduct(logged, pauses);
+  if (pauses.count > 0) held_.push_back({std::move(pauses), polled_at});
 }
 
-void PauseLedger::note_logged_pause(Nanos read_at) {
-  logged_at_ = read_at;
-  std::erase_if(held_, [this](const Held& held) { return logged(held.pauses); });
+void PauseLedger::note_logged(std::uint64_t count, Nanos until) {
+  constexpr std::size_t kRemembered = 16;
+  logged_.push_back({count, until});
+  if (logged_.size() > kRemembered) logged_.pop_front();
+  for (Held& held : held_) deduct(logged_.back(), held.pauses);
+  std::erase_if(held_, [](const Held& held) { return held.pauses.count == 0; });
 }
 
 void PauseLedger::count(ProcessModel& model, Nanos polled_by) {

@@ -20,8 +20,8 @@ class PauseLedger {
     return !held_.empty() && held_.front().polled_at <= polled_by;
   }
 
-  // A log counted a pause in what was read from it by `read_at`.
-  void note_logged_pause(Nanos read_at);
+  // A log has counted `count` more pauses, and so holds all that ended by `until`.
+  void note_logged(std::uint64_t count, Nanos until);
 
   // Counts what was polled by `polled_by` and has not been logged.
   void count(ProcessModel& model, Nanos polled_by);
@@ -33,12 +33,16 @@ class PauseLedger {
     PolledPauses pauses;
     Nanos polled_at;
   };
+  struct Logged {
+    std::uint64_t count;  // Not yet matched with a polled one.
+    Nanos until;
+  };
 
-  [[nodiscard]] bool logged(const PolledPauses& pauses) const;
+  static void deduct(Logged& logged, PolledPauses& pauses);
 
   std::deque<Held> held_;
   std::optional<Nanos> polled_since_, counted_until_;
-  Nanos logged_at_ = -kTimeLimit;
+  std::deque<Logged> logged_;  // The last few, for pauses that are polled after they were logged.
 };
 
 }  // namespace gcmeter::hotspot

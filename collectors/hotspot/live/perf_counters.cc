@@ -143,6 +143,7 @@ PerfIdentity identity_of(const Entries& entries) {
           .release = feature_release(version),
           .program = printable(base_name(command.substr(0, command.find(' ')))),
           .attachable = entries.text("sun.rt.jvmCapabilities").starts_with('1'),
+          .listens_unasked = entries.text("java.rt.vmArgs").find("+StartAttachListener") != std::string_view::npos,
           .asks_for_gc_log = asks_for_gc_log(entries.text("java.rt.vmArgs"))};
 }
 

@@ -20,6 +20,7 @@ struct PerfIdentity {
   int release = 0;      // 17, 8. Zero if unknown.
   std::string program;  // The first word of the command: the main class or jar.
   bool attachable = false;
+  bool listens_unasked = false;
   bool asks_for_gc_log = false;
 };
 

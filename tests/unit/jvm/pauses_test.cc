@@ -152,14 +152,28 @@ TEST(PauseLedger, CountsOnlyWhatNoLogHasShown) {
   PauseLedger ledger;
   const auto pause_at = [](Nanos begin) { return PolledPauses{kYoungPause, {begin, begin + 5ms}, 5ms}; };
   ledger.hold(pause_at(1s), 1100ms);
-  ledger.note_logged_pause(1200ms);  // The log is read after the counters,
-  ledger.note_logged_pause(2100ms);
+  ledger.note_logged(1, 1200ms);  // The log is read after the counters,
+  ledger.note_logged(1, 2100ms);
   ledger.hold(pause_at(2s), 2200ms);  // or before them,
   ledger.hold(pause_at(3s), 3100ms);  // or has stopped.
   ledger.hold(pause_at(4s), 4100ms);
   ledger.count(model, 4s);
   EXPECT_EQ(model.series(Metric::kPauseDuration, {"young", "young"}).distribution().total().count, 1U);
   EXPECT_EQ(ledger.counted_until(), 3005ms);
+}
+
+TEST(PauseLedger, CountsTheRestWhenALogStopsPartway) {
+  ProcessModel model("", "", {});
+  PauseLedger ledger;
+  ledger.note_logged(2, 1020ms);
+  ledger.hold({.name = kYoungPause, .range = {1s, 1100ms}, .total = 10ms, .count = 10, .exact = false}, 1100ms);
+  ledger.note_logged(1, 1030ms);
+  ledger.hold({kFullPause, {1029ms, 1040ms}, 11ms}, 1100ms);  // Its start was logged, and its end was not.
+  ledger.count(model, 4s);
+  EXPECT_EQ(model.series(Metric::kPauseDuration, {"full", "all"}).distribution().total().count, 1U);
+  const Tally counted = model.series(Metric::kPauseDuration, {"young", "young"}).distribution().total();
+  EXPECT_EQ(counted.count, 7U);
+  EXPECT_EQ(counted.sum, 7e6);
 }
 
 TEST(UptimeClock, KeepsAGuessUntilItIsSeenToBeWrong) {
