@@ -66,6 +66,11 @@ class Entries {
   [[nodiscard]] std::string_view number_bytes(std::string_view name) const { return find(numbers_, name); }
   [[nodiscard]] std::string_view text_bytes(std::string_view name) const { return find(texts_, name); }
   [[nodiscard]] std::string_view text(std::string_view name) const { return until_nul(text_bytes(name)); }
+  // Zero if there is none.
+  [[nodiscard]] std::int64_t number(std::string_view name) const {
+    const std::string_view bytes = number_bytes(name);
+    return bytes.empty() ? 0 : load<std::int64_t>(bytes, 0);
+  }
 
  private:
   using Map = absl::flat_hash_map<std::string_view, std::string_view>;
@@ -159,8 +164,9 @@ absl::StatusOr<PerfLayout> PerfLayout::parse(std::string_view file) {
   }
   Entries entries;
   if (const absl::Status status = entries.read(file, header); !status.ok()) return status;
-  const std::string_view frequency = entries.number_bytes("sun.os.hrt.frequency");
-  if (frequency.empty() || load<std::int64_t>(frequency, 0) != 1'000'000'000) {
+  // The flag is raised before the last counters are made. This one is filled in when the JVM has been created.
+  if (entries.number("sun.rt.createVmBeginTime") == 0) return absl::UnavailableError("the JVM is still starting");
+  if (entries.number("sun.os.hrt.frequency") != 1'000'000'000) {
     return absl::DataLossError("its clock does not count nanoseconds");
   }
 
