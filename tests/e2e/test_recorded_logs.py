@@ -183,7 +183,7 @@ def test_a_crash_loop_loses_no_pause_and_makes_no_endless_runs(tmp_path):
     (tmp_path / "gc.log").write_text(1000 * ("[0.003s][info][gc] Using Serial\n" + young_pauses(0, [1, 2], 5)))
     metrics, warnings = report(tmp_path / "gc.log")
     assert pauses(metrics) == (2000, pytest.approx(10))
-    assert len(metrics.select("gc_process_info")) == 33 and "restarted more than 32 times" in warnings
+    assert len(metrics.select("gc_process_info")) == 11 and "restarted more than 10 times" in warnings
     assert min(sample.value for sample in metrics.select("gc_mmu_lifetime_ratio", window="100ms")) == 0.95
 
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace gcmeter::hotspot::jfr {
 namespace {
@@ -14,6 +15,16 @@ std::uint64_t big_endian(std::string_view bytes, std::size_t offset, std::size_t
   std::uint64_t value = 0;
   for (const char byte : bytes.substr(offset, length)) value = value << 8 | static_cast<std::uint8_t>(byte);
   return value;
+}
+
+std::vector<EventPlan::Integer> integers_of(const std::vector<EventPlan::Step>& steps) {
+  std::vector<EventPlan::Integer> integers;
+  std::uint8_t unwanted = 0;
+  for (const EventPlan::Step& step : steps) {
+    if (step.encoding != Encoding::kInteger) return {};
+    step.slot == EventPlan::kUnwanted ? void(++unwanted) : integers.push_back({std::exchange(unwanted, 0), step.slot});
+  }
+  return integers;
 }
 
 }  // namespace
@@ -108,8 +119,7 @@ void ChunkReader::make_plans() {
     if (type == nullptr || type->id <= kCheckpointEvent || type->id > kHighestPlannedType) continue;
     if (!add_steps(plan, *type, "", 0)) continue;
     while (!plan.steps.empty() && plan.steps.back().slot == EventPlan::kUnwanted) plan.steps.pop_back();
-    plan.only_integers =
-        std::ranges::count(plan.steps, Encoding::kInteger, &EventPlan::Step::encoding) == std::ssize(plan.steps);
+    plan.integers = integers_of(plan.steps);
     for (const Field* field : plan.fields) {
       if (field != nullptr && field->in_pool) wanted_pools_.push_back(field->type);
     }

@@ -50,8 +50,12 @@ struct EventPlan {
     const Field* field;
   };
 
+  struct Integer {
+    std::uint8_t unwanted_before, slot;
+  };
+
   std::size_t spec = 0;
-  bool only_integers = false;
+  std::vector<Integer> integers;                 // The same as `steps`, where all of those are integers.
   std::vector<Step> steps;                       // Up to the last wanted field.
   std::array<const Field*, kUnwanted> fields{};  // Null for those that this JDK does not have.
 };
@@ -89,7 +93,8 @@ class ChunkReader {
   [[nodiscard]] Interval when(const RawEvent& event) const {
     const std::uint64_t start = event.numbers[EventPlan::kStart];
     const Nanos begin = unix_time(start);
-    return {begin, std::max(begin, unix_time(start + event.numbers[EventPlan::kDuration]))};
+    const std::uint64_t duration = event.numbers[EventPlan::kDuration];
+    return {begin, duration == 0 ? begin : std::max(begin, unix_time(start + duration))};
   }
   // A field that is a string, or the name of a constant. Empty if there is none. Only inside `visit`.
   std::string_view text(const RawEvent& event, std::size_t field);
@@ -142,18 +147,21 @@ class ChunkReader {
 };
 
 inline void ChunkReader::decode(ByteReader& body, const EventPlan& plan) {
-  if (event_.plan != &plan) event_.numbers = {};
+  event_.numbers = {};
   event_.plan = &plan;
-  if (plan.only_integers && body.left() < ByteReader::kShortBytes) {
-    std::uint32_t ends = body.integer_ends() & ((1U << body.left()) - 1);
-    std::size_t begin = 0;
-    auto step = plan.steps.begin();
-    for (; step != plan.steps.end() && ends != 0; ++step, ends &= ends - 1) {
-      const std::size_t end = std::countr_zero(ends) + 1;
-      if (step->slot != EventPlan::kUnwanted) event_.numbers[step->slot] = body.integer_at(begin, end - begin);
-      begin = end;
+  if (!plan.integers.empty() && body.left() < ByteReader::kShortBytes) {
+    // Bit n is set if a field starts at byte n.
+    std::uint32_t starts = (body.integer_ends() & ((1U << body.left()) - 1)) << 1 | 1;
+    for (const auto& [unwanted_before, slot] : plan.integers) {
+      for (int i = 0; i < unwanted_before; ++i) starts &= starts - 1;
+      const std::uint32_t later = starts & (starts - 1);
+      if (later != 0) {
+        const int begin = std::countr_zero(starts);
+        event_.numbers[slot] = body.integer_at(begin, std::countr_zero(later) - begin);
+      }
+      starts = later;
     }
-    if (step == plan.steps.end()) return;
+    if (starts != 0) return;
   }
   for (const auto& [encoding, slot, field] : plan.steps) {
     if (encoding == Encoding::kInteger) {

@@ -31,12 +31,22 @@ void CollectionGatherer::name_collector(std::string_view name) {
   if (named != Collector::kUnknown && named != known && says_more) events_.set_collector(named);
 }
 
+void CollectionGatherer::make_room() {
+  auto collection = collections_.extract(last_collection_);
+  if (collection && std::exchange(collection.mapped().has_waited, true))
+    collections_.insert(std::exchange(collection, {}));
+  auto safepoint = safepoints_.extract(last_safepoint_);
+  record(false);
+  collections_.insert(std::move(collection));
+  safepoints_.insert(std::move(safepoint));
+}
+
 void CollectionGatherer::add(std::size_t index, const RawEvent& event, ChunkReader& chunk) {
   const auto spec = static_cast<Spec>(index);
   const Interval unix_time = chunk.when(event);
   const Interval when{unix_time.begin - unix_origin_, unix_time.end - unix_origin_};
   seen_specs_ |= std::uint64_t{1} << spec;
-  if (++waiting_events_ > kMaxWaitingEvents) record(false);
+  if (++waiting_events_ > kMaxWaitingEvents) make_room();
   switch (spec) {
     case kReferences: {
       const auto* const type = std::ranges::find(kReferenceTypes, chunk.text(event, 0));
@@ -47,18 +57,18 @@ void CollectionGatherer::add(std::size_t index, const RawEvent& event, ChunkRead
     case kCpuTime:
       return figures_.cpu(nanoseconds(event.number(0)), nanoseconds(event.number(1)), std::nullopt);
     case kSafepointBegin:
-      safepoints_[event.number(0)].begin = when.begin;
-      safepoints_[event.number(0)].reached = when.end;
+      safepoint_of(event).begin = when.begin;
+      safepoint_of(event).reached = when.end;
       return;
     case kSafepointSynchronized:
-      safepoints_[event.number(0)].synchronized = when.end;
+      safepoint_of(event).synchronized = when.end;
       return;
     case kOperation:
       if (event.number(1) == 0) return;
-      safepoints_[event.number(0)].operation = intern(chunk.text(event, 2));
+      safepoint_of(event).operation = intern(chunk.text(event, 2));
       [[fallthrough]];
     case kSafepointEnd:
-      safepoints_[event.number(0)].end = std::max(safepoints_[event.number(0)].end, When(when.end));
+      safepoint_of(event).end = std::max(safepoint_of(event).end, When(when.end));
       return;
     case kStall:
       return stalls_.push_back(when);
@@ -78,7 +88,7 @@ void CollectionGatherer::add(std::size_t index, const RawEvent& event, ChunkRead
 }
 
 void CollectionGatherer::add_to_collection(Spec spec, Interval when, const RawEvent& event, ChunkReader& chunk) {
-  Collection& collection = collections_[event.number(0)];
+  Collection& collection = collections_[last_collection_ = event.number(0)];
   const std::string_view text = spec == kAges ? std::string_view() : chunk.text(event, 1);
   switch (spec) {
     case kCollection:

@@ -31,8 +31,8 @@ class CollectionGatherer {
   enum Spec : std::size_t;
 
  private:
-  // Meanwhile, memory is about 100 bytes for each.
-  static constexpr std::size_t kMaxWaitingEvents = 100'000;
+  // Past this many, they are recorded without waiting for the end of the chunk.
+  static constexpr std::size_t kMaxWaitingEvents = 30'000;
 
   struct Timed {
     Interval when;
@@ -67,6 +67,8 @@ class CollectionGatherer {
   };
 
   void add_to_collection(Spec spec, Interval when, const RawEvent& event, ChunkReader& chunk);
+  Safepoint& safepoint_of(const RawEvent& event) { return safepoints_[last_safepoint_ = event.number(0)]; }
+  void make_room();
   void add_setting(const RawEvent& event, ChunkReader& chunk);
   void name_collector(std::string_view name);
   const std::string* intern(std::string_view name);
@@ -88,6 +90,7 @@ class CollectionGatherer {
   std::map<std::uint64_t, Safepoint> safepoints_;
   std::vector<Interval> stalls_;
   std::size_t waiting_events_ = 0;
+  std::uint64_t last_collection_ = 0, last_safepoint_ = 0;  // More of their events may follow at once.
   std::map<std::size_t, Setting> settings_;
   std::uint64_t seen_specs_ = 0;
   PhaseWork work_;

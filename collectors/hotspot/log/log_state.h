@@ -152,7 +152,10 @@ struct LogState {
     return line.time;
   }
   // Most lines of a collection come in the same millisecond, and then the time stands as it is.
-  bool has_last_stamp() { return line.has_time = !last_stamp.empty() && line.decorations.starts_with(last_stamp); }
+  bool has_last_stamp() {
+    return line.has_time = !last_stamp.empty() && line.decorations.starts_with(last_stamp) &&
+                           (last_stamp.back() != ']' || line.decorations.size() == last_stamp.size());
+  }
   void set_time(const Stamps& stamps);
   Event event(Nanos duration, Cause* cause = nullptr) { return {now(), duration, line.gc_id, cause}; }
 

@@ -137,6 +137,7 @@ bool discovered(LogState& state, Scanner rest) {
 bool metaspace(LogState& state, Scanner rest) {
   Scanner first = rest;
   const std::uint64_t used = first.size();
+  if (first.skip(" reserved, ")) return true;  // Epsilon's, which has no collections to go with.
   if (first.skip(" used, ")) {
     std::uint64_t committed = first.size();
     if (first.skip(" capacity, ")) committed = first.size();

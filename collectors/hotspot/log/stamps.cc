@@ -14,7 +14,8 @@ constexpr Nanos kLongestUptime = kTimeLimit / 4;
 constexpr sys_days kEarliestDate = year(1990) / 1 / 1, kLatestDate = year(2200) / 1 / 1;
 
 bool looks_like_date(std::string_view text) {
-  return text.size() >= kDateLength && text[4] == '-' && text[10] == 'T' && (text[23] == '+' || text[23] == '-');
+  return text.size() >= kDateLength && is_digit(text[0]) && text[4] == '-' && text[10] == 'T' &&
+         (text[23] == '+' || text[23] == '-');
 }
 
 // Requires looks_like_date().
@@ -93,6 +94,7 @@ Stamps unified_stamps(std::string_view decorations, bool with_date) {
       read_counter(decorations, stamps);
       if (decorations.size() > 3) decorations.remove_prefix(2);
     } else if (!stamps.empty() || !date.empty()) {
+      decorations.remove_prefix(1);
       break;
     }
     while (!decorations.empty() && decorations.front() != '[') decorations.remove_prefix(1);

@@ -11,7 +11,7 @@ struct Stamps {
   When uptime, unix_time, monotonic;
   When nanos;  // A count of nanoseconds with nothing beside it to say whether it is uptime or monotonic.
   bool uptime_is_exact = false;
-  std::size_t length = 0;  // Of the decorations that they were read from.
+  std::size_t length = 0;  // How much of the decorations had to be read.
 
   [[nodiscard]] bool empty() const { return !uptime && !unix_time && !monotonic && !nanos; }
 };

@@ -43,10 +43,15 @@ Outcome UnifiedReader::read_message(std::string_view decorations, std::string_vi
   line.has_time = false;
 
   Scanner text(message);
-  if (text.skip("GC(")) {
-    line.gc_id = text.integer();
+  if (!last_id_text_.empty() && text.skip(last_id_text_)) {
+    line.gc_id = id_of_text_;
+  } else if (text.skip("GC(")) {
+    line.gc_id = id_of_text_ = text.integer();
+    last_id_text_ = {};
     if (!text.expect(")").ok()) return Outcome::kForeign;
-    text.skip(" ");
+    if (text.skip(" ")) last_id_text_ = message.substr(0, message.size() - text.rest().size());
+  }
+  if (line.gc_id && text.rest().size() > 2 && text.rest()[1] == ':') {
     if (text.skip("y: ") || text.skip("Y: ")) line.generation = Generation::kYoung;
     if (text.skip("O: ")) line.generation = Generation::kOld;
   }
@@ -85,7 +90,7 @@ Outcome UnifiedReader::read_message(std::string_view decorations, std::string_vi
 }
 
 void UnifiedReader::keep_last_decorations() {
-  state_.last_stamp = {};
+  state_.last_stamp = last_id_text_ = {};
   if (last_decorations_.data() != kept_decorations_.data()) kept_decorations_ = last_decorations_;
   last_decorations_ = kept_decorations_;
 }

@@ -101,8 +101,8 @@ class RecordingsReader {
 
       if (!recording_ || !recording_->continues_with(*header)) {
         if (has_run_ && !runs_.allow_restart()) {
-          return absl::OutOfRangeError(fmt::format(
-              "more than {} recordings are joined in one file; the next is at offset {}", Runs::kMaxRestarts, offset));
+          return absl::OutOfRangeError(
+              fmt::format("too many recordings are joined in one file; the next is at offset {}", offset));
         }
         finish_run();
         recording_.emplace(runs_.start(input.name()), *header);

@@ -13,8 +13,8 @@ class Runs {
  public:
   using Progress = std::function<void(std::uint64_t done, std::uint64_t total)>;
 
-  // Each has a model of its own, so a JVM that restarts without end must not make them without end.
-  static constexpr std::size_t kMaxRestarts = 32;
+  // Each run has a model of 1 or 2 MB, so a JVM that restarts without end must not make them without end.
+  static constexpr std::size_t kMaxRestarts = 10;
 
   Runs(ModelOptions options, Progress progress, std::uint64_t total_bytes)
       : options_(std::move(options)), progress_(std::move(progress)), total_bytes_(total_bytes) {
