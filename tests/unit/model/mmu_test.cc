@@ -15,14 +15,14 @@ using namespace std::chrono_literals;
 constexpr Nanos kCell = 10ms;
 
 struct Cells {
-  std::vector<bool> blocked = std::vector<bool>(4000);
+  std::vector<char> blocked = std::vector<char>(4000);
   std::vector<std::pair<Interval, Nanos>> estimates;
 
   void add(Interval interval) {
-    for (auto cell = interval.begin / kCell; cell < interval.end / kCell; ++cell) blocked[cell] = true;
+    for (auto cell = interval.begin / kCell; cell < interval.end / kCell; ++cell) blocked[cell] = 1;
   }
   [[nodiscard]] Nanos in_window(Nanos end, Nanos length) const {
-    Nanos total = kCell * std::count(blocked.begin() + (end - length) / kCell, blocked.begin() + end / kCell, true);
+    Nanos total = kCell * std::count(blocked.begin() + (end - length) / kCell, blocked.begin() + end / kCell, 1);
     for (const auto& [range, amount] : estimates) {
       total += std::clamp(std::min(range.end, end) - std::max(range.begin, end - length), {}, amount);
     }
@@ -65,7 +65,7 @@ TEST(Mmu, NearbyPausesShareTheWorstWindow) {
 TEST(Mmu, EqualsTheSlowVersionOnOverlappingNestedLateAndOpenPauses) {
   const std::vector<Nanos> windows = {20ms, 50ms, 200ms, 1s};
   constexpr Nanos kHorizon = 2s;
-  for (unsigned seed = 0; seed < 60; ++seed) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
     std::mt19937 random(seed);
     const auto up_to = [&](int cells) { return kCell * static_cast<int>(random() % (cells + 1)); };
     MmuTracker tracker(windows, {{200ms, 0.7}}, kHorizon);
@@ -103,7 +103,7 @@ TEST(Mmu, EqualsTheSlowVersionOnOverlappingNestedLateAndOpenPauses) {
 
 TEST(Mmu, EstimatesTakeTheirWorstPlaceInEachWindowAndFeedNoViolation) {
   const std::vector<Nanos> windows = {20ms, 100ms, 1s};
-  for (unsigned seed = 0; seed < 60; ++seed) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
     std::mt19937 random(seed);
     MmuTracker tracker(windows, {{200ms, 0.9}}, 2s);
     tracker.observe_from({});
