@@ -1,6 +1,7 @@
 #include "collectors/collector.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <atomic>
 #include <future>
@@ -217,13 +218,14 @@ void Collector::Loop::take(Scan scan) {
 void Collector::Loop::drop_exited(Nanos now) {
   std::size_t exited =
       std::ranges::count_if(processes_, [](const auto& entry) { return entry.second->exited_at().has_value(); });
-  std::erase_if(processes_, [&](const auto& entry) {
+  const std::size_t dropped = std::erase_if(processes_, [&](const auto& entry) {
     const std::optional<Nanos> at = entry.second->exited_at();
     if (!at || (now - *at < model_options_.horizon && exited <= max_processes_)) return false;
     --exited;
     merged_in_dropped_ += entry.second->series_merged();
     return true;
   });
+  if (dropped > 0) ::malloc_trim(0);  // Or resident memory would stay at its highest ever.
 }
 
 // New requests start a reading, so each sees all that was recorded before it was made.

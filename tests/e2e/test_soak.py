@@ -85,9 +85,9 @@ def test_memory_and_descriptors_level_off_and_totals_stay_exact(lab):
     settle()
     wait_for(lambda: descriptors() <= descriptors_at_start, "descriptors to be closed")
     quarter = len(memory) // 4
-    second, last = statistics.median(memory[quarter:2 * quarter]), statistics.median(memory[-quarter:])
-    print(f"{rounds} rounds of 6 processes; KiB in the second quarter {second}, in the last {last}")
-    assert last <= second + 2048
+    medians = [statistics.median(memory[i * quarter:(i + 1) * quarter]) for i in range(4)]
+    print(f"{rounds} rounds of 6 processes; median KiB in each quarter: {medians}")
+    assert medians[3] <= medians[1] + 2048
 
     ask("tell", lifelong_jvm, "idle")
     metrics = exporter.scrape_until(lambda metrics: 0 < logged_pauses(lifelong_log) ==
