@@ -73,8 +73,10 @@ class AllocationRecorder {
     if (at < since_) return;
     ++requests_;
     size_series(request.type).observe(request.bytes, at);
-    if (request.latency) latency_series(request.type).observe(*request.latency, at);
-    has_latency_ |= request.latency.has_value();
+    if (request.latency) {
+      latency_series(request.type).observe(*request.latency, at);
+      has_latency_ = true;
+    }
     // Buffers are cut from ZGC's pages, so counting those too would count the bytes twice.
     if (request.type != RequestType::kTlab && request.type != RequestType::kShared) return;
     (total_ != nullptr ? *total_ : total_series()).add(static_cast<double>(request.bytes));

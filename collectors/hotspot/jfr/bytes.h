@@ -3,24 +3,36 @@
 
 #include <absl/status/status.h>
 
-#include <bit>
+#include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <string>
 
 namespace gcmeter::hotspot::jfr {
 
+// Seven bits to a byte, lowest first, while the top bit is set. A ninth byte has all eight. Checks no bound.
+[[gnu::always_inline]] inline std::uint64_t read_integer(const std::uint8_t*& next) {
+  std::uint64_t value = 0;
+#pragma GCC unroll 8
+  for (int shift = 0; shift < 56; shift += 7) {
+    const std::uint64_t byte = *next++;
+    value |= (byte & 0x7f) << shift;
+    if (byte < 0x80) return value;
+  }
+  return value | std::uint64_t{*next++} << 56;
+}
+
 // Reads values from bytes that have kPadding readable bytes after them. A read past the end, or of something
 // impossible, makes ok() false for good and reads no further.
 class ByteReader {
  public:
-  static constexpr std::size_t kShortBytes = 32, kPadding = kShortBytes + 8;
+  static constexpr std::size_t kPadding = 16;
 
   ByteReader() = default;
   ByteReader(const std::uint8_t* begin, std::size_t size) : next_(begin), end_(begin + size) {}
 
   [[nodiscard]] bool ok() const { return ok_; }
+  [[nodiscard]] const std::uint8_t* data() const { return next_; }
   [[nodiscard]] std::size_t left() const { return end_ - next_; }
   void fail() {
     ok_ = false;
@@ -37,34 +49,13 @@ class ByteReader {
     return ok_ ? value : 0;
   }
 
-  // Seven bits to a byte, lowest first, while the top bit is set. A ninth byte has all eight.
-  [[gnu::always_inline]] std::uint64_t integer() {
-    if (*next_ < 0x80) return byte();
-    const std::size_t length = integer_length();
-    const std::uint64_t value =
-        integer_at(0, std::min<std::size_t>(length, 8)) | (length > 8 ? std::uint64_t{next_[8]} << 56 : 0);
-    skip(length);
+  std::uint64_t integer() {
+    const std::uint8_t* end = next_;
+    const std::uint64_t value = read_integer(end);
+    skip(end - next_);
     return ok_ ? value : 0;
   }
-  [[gnu::always_inline]] void skip_integer() { skip(integer_length()); }
-
-  // A bit for each of the next kShortBytes that ends an integer; 0 if one of them has nine bytes. Finding them all at
-  // once spares each field of an event the wait for the length of the one before.
-  [[nodiscard]] std::uint32_t integer_ends() const {
-    std::uint32_t ends = 0;
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < kShortBytes; i += 8) ends |= ((~word(i) & kTopBits) * 0x0002040810204081 >> 56) << i;
-    std::uint32_t unbroken = ~ends & ~ends >> 1;
-    unbroken &= unbroken >> 2;
-    return (unbroken & unbroken >> 4) == 0 ? ends : 0;
-  }
-  // Requires a place among the next kShortBytes, and a length from 1 to 8.
-  [[nodiscard]] std::uint64_t integer_at(std::size_t place, std::size_t length) const {
-    std::uint64_t bits = word(place) & ~kTopBits >> (64 - 8 * length);
-    bits = (bits & 0x007f007f007f007f) | (bits & 0x7f007f007f007f00) >> 1;
-    bits = (bits & 0x00003fff00003fff) | (bits & 0x3fff00003fff0000) >> 2;
-    return (bits & 0x000000000fffffff) | (bits & 0x0fffffff00000000) >> 4;
-  }
+  void skip_integer() { integer(); }
 
   // A count of things that each take a byte or more, so that no loop outlasts the input.
   std::uint64_t count() {
@@ -77,16 +68,6 @@ class ByteReader {
   void string(std::string* text);
 
  private:
-  static_assert(std::endian::native == std::endian::little);
-  static constexpr std::uint64_t kTopBits = 0x8080808080808080;
-
-  [[nodiscard]] std::size_t integer_length() const { return std::countr_zero(~word(0) & kTopBits) / 8 + 1; }
-  [[nodiscard]] std::uint64_t word(std::size_t place) const {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, next_ + place, sizeof bits);
-    return bits;
-  }
-
   static constexpr std::uint8_t kNothing[kPadding] = {};
   const std::uint8_t* next_ = kNothing;
   const std::uint8_t* end_ = kNothing;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 
 namespace gcmeter::hotspot::jfr {
 namespace {
@@ -17,14 +16,13 @@ std::uint64_t big_endian(std::string_view bytes, std::size_t offset, std::size_t
   return value;
 }
 
-std::vector<EventPlan::Integer> integers_of(const std::vector<EventPlan::Step>& steps) {
-  std::vector<EventPlan::Integer> integers;
-  std::uint8_t unwanted = 0;
+std::vector<std::uint8_t> integer_slots(const std::vector<EventPlan::Step>& steps) {
+  std::vector<std::uint8_t> slots;
   for (const EventPlan::Step& step : steps) {
     if (step.encoding != Encoding::kInteger) return {};
-    step.slot == EventPlan::kUnwanted ? void(++unwanted) : integers.push_back({std::exchange(unwanted, 0), step.slot});
+    slots.push_back(step.slot);
   }
-  return integers;
+  return slots;
 }
 
 }  // namespace
@@ -119,7 +117,7 @@ void ChunkReader::make_plans() {
     if (type == nullptr || type->id <= kCheckpointEvent || type->id > kHighestPlannedType) continue;
     if (!add_steps(plan, *type, "", 0)) continue;
     while (!plan.steps.empty() && plan.steps.back().slot == EventPlan::kUnwanted) plan.steps.pop_back();
-    plan.integers = integers_of(plan.steps);
+    plan.integer_slots = integer_slots(plan.steps);
     for (const Field* field : plan.fields) {
       if (field != nullptr && field->in_pool) wanted_pools_.push_back(field->type);
     }

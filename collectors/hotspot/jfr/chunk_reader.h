@@ -50,12 +50,8 @@ struct EventPlan {
     const Field* field;
   };
 
-  struct Integer {
-    std::uint8_t unwanted_before, slot;
-  };
-
   std::size_t spec = 0;
-  std::vector<Integer> integers;                 // The same as `steps`, where all of those are integers.
+  std::vector<std::uint8_t> integer_slots;       // Those of `steps`, where all of them are integers.
   std::vector<Step> steps;                       // Up to the last wanted field.
   std::array<const Field*, kUnwanted> fields{};  // Null for those that this JDK does not have.
 };
@@ -65,7 +61,7 @@ struct RawEvent {
   [[nodiscard]] std::uint64_t number(std::size_t field) const { return numbers[field]; }  // 0 unless has().
 
   const EventPlan* plan = nullptr;
-  std::array<std::uint64_t, EventPlan::kUnwanted> numbers{};
+  std::array<std::uint64_t, EventPlan::kUnwanted + 1> numbers{};
   std::array<std::string, kFieldsInSpec> strings;
 };
 
@@ -125,7 +121,9 @@ class ChunkReader {
   void make_plans();
   bool add_steps(EventPlan& plan, const Type& type, const std::string& path, int depth) const;
   void read_checkpoint(ByteReader bytes);
-  [[gnu::always_inline]] void decode(ByteReader& body, const EventPlan& plan);
+  template <typename Visit>
+  void read_short(ByteReader& window, std::uint64_t stop, Visit& visit);
+  void decode(ByteReader& body, const EventPlan& plan);
   absl::Status damage_here(bool cut_off) const;
 
   std::span<const EventSpec> specs_;
@@ -146,33 +144,51 @@ class ChunkReader {
   std::uint64_t next_checkpoint_ = 0;
 };
 
+// Nearly all of a recording is short events of a few integers. This reads a run of those, with one check of bounds for
+// each field, and stops at anything else.
+template <typename Visit>
+[[gnu::noinline, gnu::flatten]] void ChunkReader::read_short(ByteReader& window, std::uint64_t stop, Visit& visit) {
+  constexpr std::size_t kShortBytes = 128;
+  const std::span<const EventPlan* const> plans = plan_of_type_;
+  const std::uint8_t* const first = window.data();
+  const std::size_t length = std::min<std::uint64_t>(window.left(), stop - next_);
+  const std::uint8_t* const last = first + (length - std::min(length, kShortBytes));
+  const std::uint8_t* event = first;
+  while (event < last) {
+    const std::uint8_t* next = event;
+    const std::uint64_t size = read_integer(next);
+    const std::uint64_t type = read_integer(next);
+    const std::uint8_t* const end = event + std::min<std::uint64_t>(size, kShortBytes);
+    if (size >= kShortBytes || next > end) break;
+    if (const EventPlan* const plan = type < plans.size() ? plans[type] : nullptr) {
+      if (plan->integer_slots.empty()) break;
+      event_.numbers = {};
+      event_.plan = plan;
+      for (const std::uint8_t slot : plan->integer_slots) {
+        event_.numbers[slot] = read_integer(next);
+        if (next > end) break;
+      }
+      if (next > end) break;
+      visit(event_);
+    }
+    event = end;
+  }
+  window.skip(event - first);
+  next_ += event - first;
+}
+
 inline void ChunkReader::decode(ByteReader& body, const EventPlan& plan) {
   event_.numbers = {};
   event_.plan = &plan;
-  if (!plan.integers.empty() && body.left() < ByteReader::kShortBytes) {
-    // Bit n is set if a field starts at byte n.
-    std::uint32_t starts = (body.integer_ends() & ((1U << body.left()) - 1)) << 1 | 1;
-    for (const auto& [unwanted_before, slot] : plan.integers) {
-      for (int i = 0; i < unwanted_before; ++i) starts &= starts - 1;
-      const std::uint32_t later = starts & (starts - 1);
-      if (later != 0) {
-        const int begin = std::countr_zero(starts);
-        event_.numbers[slot] = body.integer_at(begin, std::countr_zero(later) - begin);
-      }
-      starts = later;
-    }
-    if (starts != 0) return;
-  }
   for (const auto& [encoding, slot, field] : plan.steps) {
     if (encoding == Encoding::kInteger) {
-      slot == EventPlan::kUnwanted ? body.skip_integer() : void(event_.numbers[slot] = body.integer());
-    } else if (encoding == Encoding::kByte && slot != EventPlan::kUnwanted) {
+      event_.numbers[slot] = body.integer();
+    } else if (encoding == Encoding::kByte) {
       event_.numbers[slot] = body.byte();
+    } else if (encoding == Encoding::kString && slot < kFieldsInSpec) {
+      body.string(&event_.strings[slot]);
     } else {
-      ByteReader rest = body;  // Lets `body` stay in registers.
-      encoding == Encoding::kString&& slot < kFieldsInSpec ? rest.string(&event_.strings[slot])
-                                                           : metadata_->skip(*field, rest);
-      body = rest;
+      metadata_->skip(*field, body);
     }
   }
 }
@@ -183,6 +199,7 @@ absl::Status ChunkReader::read(int fd, std::uint64_t budget, Visit&& visit) {
   const std::uint64_t stop = std::min(header_.size, next_ + budget);
   ByteReader window;
   while (next_ < stop) {
+    read_short(window, stop, visit);
     if (window.left() < kLongestEventHeader) window = bytes_at(events_, next_, kLongestEventHeader);
     ByteReader body = window;
     const std::uint64_t size = body.integer();

@@ -48,16 +48,15 @@ absl::Status Recording::read_chunk(int fd, std::uint64_t position, std::uint64_t
   chunk_.start(position, offset);
   absl::Status status = chunk_.load(fd, header);
   while (status.ok() && !chunk_.at_end()) {
-    status = chunk_.read(
-        fd, kBytesBetweenReports, [&](const RawEvent& event) __attribute__((flatten)) {
-          if (event.plan->spec < kAllocationSpecs.size()) {
-            const Allocation request = allocation_of(event, chunk_);
-            return allocations_.add(request, request.unix_time - unix_origin_);
-          }
-          ++gc_events_;
-          if (allocations_.has_total()) collections_.leave_allocated_bytes();
-          collections_.add(event.plan->spec - kAllocationSpecs.size(), event, chunk_);
-        });
+    status = chunk_.read(fd, kBytesBetweenReports, [&](const RawEvent& event) {
+      if (event.plan->spec < kAllocationSpecs.size()) {
+        const Allocation request = allocation_of(event, chunk_);
+        return allocations_.add(request, request.unix_time - unix_origin_);
+      }
+      ++gc_events_;
+      if (allocations_.has_total()) collections_.leave_allocated_bytes();
+      collections_.add(event.plan->spec - kAllocationSpecs.size(), event, chunk_);
+    });
     progress(chunk_.bytes_read());
   }
   if (allocations_.has_total()) collections_.leave_allocated_bytes();

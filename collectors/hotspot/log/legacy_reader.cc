@@ -50,7 +50,7 @@ Outcome LegacyReader::read(std::string_view text) {
     if (state_.clock.is_restart(line_prefix_.stamps, after_banner_)) return Outcome::kRestart;
     after_banner_ = false;
   }
-  state_.line.decorations = state_.line.last_decoration = {};
+  state_.line.decorations = state_.line.last_decoration = state_.last_stamp = {};
   state_.line.gc_id.reset();
   state_.line.has_time = true;  // Lines without stamps go by the last one that had them.
 

@@ -93,6 +93,7 @@ class LogParser::Reader {
   void apply_clock() const {
     if (!live) return;
     run->state.clock.set_live(*live);
+    run->state.last_stamp = {};
     run->state.events.leave_clock_alone();
   }
 

@@ -185,7 +185,7 @@ struct LogState {
   std::array<NameCache<Title, 256>, kGenerationNames.size()> titles;
 
   Line line;
-  std::string_view last_stamp;  // The text that `line.time` is from. Clear it before that text goes away.
+  std::string_view last_stamp;  // The text that `line.time` is from. Clear it if the clock changes.
   std::uint64_t unparsed_lines = 0;
   bool line_may_be_cut = false;  // So that failing to read it is no surprise.
   bool has_unix_origin = false;

@@ -79,8 +79,8 @@ Outcome UnifiedReader::read_message(std::string_view decorations, std::string_vi
     if (!line.gc_id && is_decorated_ && stamps.empty() && state_.events.seen()) return Outcome::kForeign;
     if ((is_startup && state_.events.has_events()) || state_.clock.is_restart(stamps, false)) return Outcome::kRestart;
     state_.set_time(stamps);
-    if (line.gc_id) last_id_ = line.gc_id;
   }
+  if (line.gc_id) last_id_ = line.gc_id;
   if (!grammar_->read(state_, rule) && !line.gc_id && !line.has_gc_tags()) return Outcome::kForeign;
 
   last_decorations_ = decorations;
@@ -90,9 +90,9 @@ Outcome UnifiedReader::read_message(std::string_view decorations, std::string_vi
 }
 
 void UnifiedReader::keep_last_decorations() {
-  state_.last_stamp = last_id_text_ = {};
-  if (last_decorations_.data() != kept_decorations_.data()) kept_decorations_ = last_decorations_;
-  last_decorations_ = kept_decorations_;
+  last_id_text_ = {};
+  state_.last_stamp = kept_stamp_.assign(state_.last_stamp);
+  last_decorations_ = kept_decorations_.assign(last_decorations_);
 }
 
 void UnifiedReader::reach_last_line() {

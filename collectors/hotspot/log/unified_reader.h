@@ -33,7 +33,7 @@ class UnifiedReader {
   std::optional<std::uint64_t> last_id_;
   std::string_view last_decorations_, last_id_text_;  // In the piece that is being read.
   std::uint64_t id_of_text_ = 0;
-  std::string kept_decorations_;
+  std::string kept_decorations_, kept_stamp_;
   const Grammar* grammar_ = &Grammar::of(Collector::kUnknown);
   Collector grammar_of_ = Collector::kUnknown;
   bool is_unified_ = false, is_decorated_ = false;
