@@ -9,7 +9,7 @@ import com.microsoft.gctoolkit.io.SingleGCLogFile;
 import java.nio.file.Path;
 import java.util.logging.LogManager;
 
-/** Has GCToolKit count a log's events, the least that it can be asked. Prints that and the seconds it took. */
+/** Has GCToolKit count a log's events, the least that it can be asked. Last, prints that and the seconds. */
 public final class Peer {
   @Collates(Counter.class)
   public static final class Count extends Aggregation {
