@@ -33,7 +33,7 @@ void add_sample_atomically(Word* bucket, Word value) {
 #if defined(__x86_64__) && !defined(GCMETER_SANITIZED_)
   // One locked instruction instead of two.
   Word sum = load(bucket[kSum]), count = load(bucket[kCount]);
-  for (bool done = false; !done;) {
+  for (bool done = false; !done;) {  // NOLINT(bugprone-infinite-loop): the instruction sets `done`.
     __asm__ volatile("lock cmpxchg16b %1"
                      : "=@ccz"(done), "+m"(*reinterpret_cast<Word(*)[2]>(bucket)), "+a"(sum), "+d"(count)
                      : "b"(sum + value), "c"(count + 1));

@@ -81,7 +81,7 @@ GCMETER_INLINE bool gcmeter_try_sample_(bool allowed, uint64_t slots, uint64_t s
 GCMETER_INLINE uint64_t* gcmeter_own_max_(uint64_t slots) {
   const uint64_t cpu =
       ((const volatile struct rseq*)(void*)((char*)__builtin_thread_pointer() + __rseq_offset))->cpu_id;
-  if (cpu >= gcmeter_cpus_if_(true)) return NULL; /* NOLINT(modernize-use-nullptr): this is C too. */
+  if (cpu >= gcmeter_cpus_if_(true)) return NULL;
   return (uint64_t*)(void*)(gcmeter_hot_.slots + slots + (cpu << GCMETER_LANE_SHIFT_)) + GCMETER_MAX_WORD_;
 }
 #else
