@@ -112,6 +112,11 @@ class Exporter:
         """Returns the first scrape that check() accepts."""
         return wait_for(lambda: check(metrics := self.scrape()) and metrics, what, timeout)
 
+    def assert_memory_below(self, mib):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        sanitized = "GCMETER_PROGRAM" in os.environ  # Most of its memory is the sanitizer's.
+        assert sanitized or int(re.search(r"RssAnon:\s*(\d+)", status).group(1)) < mib << 10
+
     def stop(self):
         self.process.terminate()
         return self.process.wait(30)
@@ -185,6 +190,8 @@ class Lab:
             for stream in (process.stdout, process.stderr):
                 if stream:
                     stream.close()
+        for log in self.folder.glob("exporter-*.log"):
+            assert "Sanitizer" not in (text := log.read_text(errors="replace")), text
 
 
 def gcmeter(*arguments, **options):

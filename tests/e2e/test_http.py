@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import OPENMETRICS, Metrics, request, wait_for
-from instrumented import Instrumented, requests_of, status_kib
+from instrumented import Instrumented, requests_of
 
 PROTOBUF = "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited"
 
@@ -190,4 +190,4 @@ def test_concurrent_scrapes_are_all_whole(served, scrapes):
 
     with ThreadPoolExecutor(clients) as pool:
         list(pool.map(client, range(clients)))
-    assert status_kib(exporter.process.pid, "RssAnon") < 16 << 10
+    exporter.assert_memory_below(16)

@@ -215,7 +215,7 @@ def test_a_segment_that_is_scribbled_on_while_it_is_read(lab):
     finally:
         for file in files:
             os.close(file)
-    assert status_kib(exporter.process.pid, "RssAnon") < 32 << 10
+    exporter.assert_memory_below(32)
 
 
 def test_a_host_that_may_not_make_a_segment_runs_on(lab):
