@@ -60,6 +60,15 @@ def test_rotation_under_load_loses_and_repeats_nothing(lab, jdk):
     watch(lab, jvm).until_pauses(lambda: len(expected()))  # A new gcmeter finds the whole set.
 
 
+def test_a_log_that_has_just_been_rotated_is_found(lab):
+    log = lab.folder / "gc.log"
+    jvm = Jvm(lab, flags=[f"-Xlog:gc:file={log}::filecount=5,filesize=1M", "-XX:+PerfDisableSharedMem"])
+    jvm.tell("gc 3")
+    jvm.jcmd("VM.log", "rotate")
+    assert log.stat().st_size == 0
+    watch(lab, jvm).until_pauses(lambda: 3)
+
+
 def test_a_log_that_has_lost_its_start_is_counted_from_now(lab):
     jvm = Jvm(lab, "gc 40", flags=[f"-Xlog:gc*:file={lab.folder}/gc.log::filecount=1,filesize=8K", "-XX:-UsePerfData"])
     watcher = watch(lab, jvm)

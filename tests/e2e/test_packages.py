@@ -57,7 +57,7 @@ def test_deb_passes_lintian_and_does_the_main_job(lab, packages, installed):
     assert not (installed / "etc").exists(), "the package must not enable its service"
 
     program = installed / "usr/bin/gcmeter"
-    offered = "".join(run(program, command, "--help") for command in ("serve", "report"))
+    offered = "".join(run(program, command, "--help") for command in ("serve", "run", "report"))
     manual = run("zcat", installed / "usr/share/man/man1/gcmeter.1.gz").replace("\\-", "-").split(".SH EXAMPLES")[0]
     flags = set(re.findall(r"--[a-z][a-z.-]+", manual))
     assert "--web.listen-address" in flags and {flag for flag in flags if flag not in offered} == set()

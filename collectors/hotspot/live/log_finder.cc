@@ -6,6 +6,7 @@
 
 #include "collectors/base/text.h"
 #include "collectors/hotspot/live/instrumentation.h"
+#include "collectors/hotspot/live/log_files.h"
 #include "collectors/hotspot/log/log_parser.h"
 
 namespace gcmeter::hotspot {
@@ -34,6 +35,16 @@ LogFacts sample(int file) {
     parser.feed(read_tail(file));
   }
   return parser.facts();
+}
+
+// A log that has just been rotated is empty until the next collection, and only the file before it shows what it is.
+LogFacts sample_last_rotated(const Process& process, const std::string& path, uid_t user) {
+  const auto directory = open_directory(process, directory_of(path));
+  if (!directory.ok()) return {};
+  const std::vector<LogFile> files = list_log_files(directory->get(), log_stem(base_name(path)), user);
+  if (files.empty()) return {};
+  const auto last = open_log_file(directory->get(), files.back());
+  return last.ok() ? sample(last->get()) : LogFacts{};
 }
 
 // Standard output may hold earlier runs, unless the file was made for this one.
@@ -76,7 +87,9 @@ absl::StatusOr<FoundLog> find_log(const Process& process, std::string_view known
     const bool attached = log_stem(path) == added_log_path(status->own_pid), is_known = log_stem(path) == known;
     const bool ours = attached || log_stem(path) == hints.launch_log;
     LogFacts facts;
-    if (!attached && !is_known && file_info(file->get()).size > 0) facts = sample(file->get());
+    if (!attached && !is_known) {
+      facts = file_info(file->get()).size > 0 ? sample(file->get()) : sample_last_rotated(process, path, status->user);
+    }
     // JDK 8 writes nothing but its header, if that, before its first collection.
     const bool is_gc_log = facts.gc_lines > 0 || path.ends_with(".0.current") || starts_a_jvm(file->get());
     if (!is_gc_log && !ours && !is_known) continue;
