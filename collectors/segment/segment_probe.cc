@@ -33,6 +33,16 @@ bool is_writable(const Process& process, const OpenFile& file) {
          (link.st_mode & S_IWUSR) != 0;
 }
 
+SegmentSource::CpuTime cpu_time_of(pid_t pid) {
+  clockid_t clock{};
+  if (::clock_getcpuclockid(pid, &clock) != 0) return {};
+  return [clock]() -> std::optional<Nanos> {
+    timespec used{};
+    if (::clock_gettime(clock, &used) != 0) return std::nullopt;
+    return std::chrono::seconds(used.tv_sec) + Nanos(used.tv_nsec);
+  };
+}
+
 class SegmentProbe final : public Probe {
  public:
   explicit SegmentProbe(Nanos grace) : grace_(grace) {}
@@ -91,7 +101,8 @@ class SegmentProbe final : public Probe {
         return none();
       }
     }
-    recognized.sources.push_back(std::make_unique<SegmentSource>(std::move(file), clock, process.started()));
+    recognized.sources.push_back(
+        std::make_unique<SegmentSource>(std::move(file), clock, process.started(), cpu_time_of(process.pid())));
     return recognized;
   }
 

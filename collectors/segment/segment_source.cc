@@ -53,16 +53,38 @@ bool is_sound(const CycleStatistics& cycles) {
 
 }  // namespace
 
-SegmentSource::SegmentSource(absl::StatusOr<std::unique_ptr<SegmentFile>> file, SegmentClock clock, Nanos process_start)
-    : open_error_(file.status()), clock_(clock) {
+SegmentSource::SegmentSource(absl::StatusOr<std::unique_ptr<SegmentFile>> file, SegmentClock clock, Nanos process_start,
+                             CpuTime cpu_time)
+    : open_error_(file.status()), clock_(clock), cpu_time_(std::move(cpu_time)) {
   if (!file.ok()) return;
   last_totals_ = created_ = std::min(clock.ours(segment::load((*file)->segment().header.created_ns)), monotonic_now());
   events_ = std::make_unique<SegmentEvents>(clock, process_start, created_);
   reader_ = std::make_unique<SegmentReader>(*std::move(file));
 }
 
-bool SegmentSource::needs_fetch(const Tick&) const {
-  return reader_ != nullptr && reader_->file().committed_bytes() > kMostBytesReadInPlace;
+// A process that has not run has recorded nothing, and one clock is far cheaper to read than a segment. The clock of a
+// running thread lags a little, so a scrape never relies on it.
+bool SegmentSource::is_asleep(const Tick& tick) const {
+  if (tick.now != cpu_read_at_) cpu_now_ = cpu_time_ ? cpu_time_() : std::nullopt;
+  cpu_read_at_ = tick.now;
+  return tick.depth != Tick::kEverything && cpu_now_ && cpu_now_ == cpu_at_last_totals_;
+}
+
+void SegmentSource::sample_unchanged(ProcessModel& model, const Tick& tick) {
+  if (allocated_) model.sample_allocated(as_count(*allocated_), tick.now);
+  if (tick.depth != Tick::kSamplers) return;
+  for (std::size_t id = 1; id < bindings_.size(); ++id) sample_counter(id, model, tick.now);
+  last_totals_ = tick.now;
+}
+
+void SegmentSource::sample_counter(std::size_t id, ProcessModel& model, Nanos now) const {
+  const StatisticInfo& info = reader_->statistics()[id];
+  if (info.kind != Kind::kCounter || (info.flags & GCMETER_SAMPLED) == 0) return;
+  model.sample_counter(*bindings_[id].series, kUnits[info.variant].label, as_count(bindings_[id].counted), now);
+}
+
+bool SegmentSource::needs_fetch(const Tick& tick) const {
+  return reader_ != nullptr && !is_asleep(tick) && reader_->file().committed_bytes() > kMostBytesReadInPlace;
 }
 
 void SegmentSource::fetch(const Tick& tick) {
@@ -89,6 +111,10 @@ absl::Status SegmentSource::apply(ProcessModel& model, const Tick& tick) {
 
 absl::Status SegmentSource::apply_reading(ProcessModel& model, const Tick& tick) {
   if (reader_ == nullptr) return open_error_;
+  if (is_asleep(tick)) {
+    sample_unchanged(model, tick);
+    return absl::OkStatus();
+  }
   absl::StatusOr<SegmentReading> reading =
       fetched_ ? *std::move(fetched_) : reader_->read(tick.depth >= Tick::kSamplers);
   fetched_.reset();
@@ -106,9 +132,13 @@ absl::Status SegmentSource::apply_reading(ProcessModel& model, const Tick& tick)
   while (bindings_.size() < statistics.size()) bindings_.push_back(bind(statistics[bindings_.size()], model));
 
   events_->apply(*reading, statistics, bindings_, tick.now, model);
-  if (const auto allocated = reading->allocated_bytes) model.sample_allocated(as_count(*allocated), reading->at);
+  allocated_ = reading->allocated_bytes;
+  if (allocated_) model.sample_allocated(as_count(*allocated_), reading->at);
   for (const SlotTotals& totals : reading->totals) apply_totals(totals, model, reading->at);
-  if (!reading->totals.empty()) last_totals_ = tick.now;
+  if (!reading->totals.empty()) {
+    last_totals_ = tick.now;
+    cpu_at_last_totals_ = cpu_now_;
+  }
 
   for (std::size_t id = 1; id < statistics.size(); ++id) {
     // The timeline should see as many of the heap's cycles as it can.
@@ -164,10 +194,7 @@ void SegmentSource::apply_totals(const SlotTotals& totals, ProcessModel& model, 
     if (info.kind == Kind::kCause && totals.sum == 0 && is_redundant(info)) return;
     binding.series->add(totals.sum - binding.counted);
     binding.counted = std::max(binding.counted, totals.sum);
-    if (info.kind == Kind::kCounter && (info.flags & GCMETER_SAMPLED) != 0) {
-      model.sample_counter(*binding.series, kUnits[info.variant].label, as_count(totals.sum), now);
-    }
-    return;
+    return sample_counter(totals.id, model, now);
   }
   if (totals.is_latency && totals.counts.empty()) return;  // A type that is never timed has no latency.
   const auto max = info.kind == Kind::kAllocType ? std::nullopt : std::optional(static_cast<double>(totals.max));

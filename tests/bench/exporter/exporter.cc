@@ -5,11 +5,11 @@
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
-#include <sys/resource.h>
 
 #include <cmath>
 #include <random>
 
+#include "collectors/base/text.h"
 #include "collectors/segment/segment_source.h"
 #include "exporter/encode/classic_buckets.h"
 #include "exporter/encode/encode.h"
@@ -165,7 +165,7 @@ int main(int, char** argv) {
       {"sparse", [=] { return pauses(size, 100ms); }},
       {"segment", [=] { return read_segment(size); }}};
   const double nanoseconds = works.at(argv[1])();
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  fmt::print("{} {}\n", nanoseconds, usage.ru_maxrss / 1024.0);
+  // Not getrusage(), whose peak includes that of the program that started this one.
+  const std::string status = read_file(AT_FDCWD, "/proc/self/status").value();
+  fmt::print("{} {}\n", nanoseconds, std::stod(std::string(keyed_line(status, "VmHWM:").value())) / 1024);
 }
