@@ -7,6 +7,7 @@
 #include <future>
 #include <thread>
 
+#include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mailbox.h"
 #include "collectors/base/signals.h"
@@ -260,9 +261,7 @@ void Collector::Loop::publish_own_metrics() {
   own_.get(Metric::kProcesses, {"over_limit"}).set(unwatched_.size() - denied);
   own_.get(Metric::kSeriesMerged).raise_to(merged);
   own_.get(Metric::kOwnMemory).set(resident_bytes(statm_));
-  if (timespec cpu{}; ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu) == 0) {
-    own_.get(Metric::kOwnCpuTime).raise_to(std::chrono::seconds(cpu.tv_sec) + Nanos(cpu.tv_nsec));
-  }
+  if (const auto cpu = read_clock(CLOCK_PROCESS_CPUTIME_ID)) own_.get(Metric::kOwnCpuTime).raise_to(*cpu);
 }
 
 std::shared_ptr<const Snapshot> Collector::Loop::snapshot(Round& round) {

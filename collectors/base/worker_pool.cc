@@ -51,10 +51,10 @@ void WorkerPool::submit(std::function<void()> job) {
   state_->jobs.push_back(std::move(job));
 }
 
-bool WorkerPool::tend() {
+void WorkerPool::tend() {
   constexpr Nanos kStuckAfter = std::chrono::milliseconds(10);
   std::unique_lock lock(state_->mutex);
-  if (state_->jobs.empty()) return false;
+  if (state_->jobs.empty()) return;
   if (state_->idle > 0) {
     lock.unlock();
     state_->wake.notify_one();
@@ -68,7 +68,6 @@ bool WorkerPool::tend() {
       // The system is out of threads. The jobs stay queued, and show as late sources.
     }
   }
-  return true;
 }
 
 }  // namespace gcmeter

@@ -19,9 +19,9 @@ class WorkerPool {
   ~WorkerPool();
 
   void submit(std::function<void()> job);
-  // Starts on what was submitted, and adds a thread if the queue is stuck. Returns whether any job is still queued,
-  // in which case call it again within a few milliseconds.
-  bool tend();
+  // Starts on what was submitted, and adds a thread if the queue is stuck. Call it again every few milliseconds while
+  // jobs are out.
+  void tend();
 
  private:
   struct State;

@@ -3,8 +3,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
-#include <ctime>
-
+#include "collectors/base/clock.h"
 #include "collectors/base/text.h"
 
 namespace gcmeter {
@@ -58,10 +57,10 @@ absl::StatusOr<std::shared_ptr<const Process>> Process::open(pid_t pid) {
 
 Process::Process(pid_t pid, UniqueFd directory, ProcessStat stat)
     : pid_(pid), directory_(std::move(directory)), stat_(stat) {
-  timespec boot{};  // The kernel counts a process's start on the clock that includes suspend.
-  ::clock_gettime(CLOCK_BOOTTIME, &boot);
+  // The kernel counts a process's start on the clock that includes suspend.
+  const Nanos since_boot = read_clock(CLOCK_BOOTTIME).value_or(Nanos{});
   const Nanos tick = Nanos(std::chrono::seconds(1)) / ::sysconf(_SC_CLK_TCK);
-  const Nanos age = std::chrono::seconds(boot.tv_sec) + Nanos(boot.tv_nsec) - tick * stat.start_ticks;
+  const Nanos age = since_boot - tick * stat.start_ticks;
   started_ = monotonic_now() - age;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "collectors/base/clock.h"
 #include "collectors/base/text.h"
 #include "collectors/segment/segment_source.h"
 
@@ -36,11 +37,7 @@ bool is_writable(const Process& process, const OpenFile& file) {
 SegmentSource::CpuTime cpu_time_of(pid_t pid) {
   clockid_t clock{};
   if (::clock_getcpuclockid(pid, &clock) != 0) return {};
-  return [clock]() -> std::optional<Nanos> {
-    timespec used{};
-    if (::clock_gettime(clock, &used) != 0) return std::nullopt;
-    return std::chrono::seconds(used.tv_sec) + Nanos(used.tv_nsec);
-  };
+  return [clock] { return read_clock(clock); };
 }
 
 class SegmentProbe final : public Probe {
